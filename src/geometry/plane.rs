@@ -1,0 +1,97 @@
+//! Planes. Each is a pure function of its own points, never "the first near match" among others.
+
+use std::ops::Neg;
+
+use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
+
+/// A unit normal's component below this is an editor's rounding, not a slope.
+const NORMAL_SNAP: f64 = 0.00005;
+/// Two components below this make a plane axial.
+const AXIAL_SNAP: f64 = 0.00025;
+/// An axial plane this close to a whole coordinate lies on it, in units.
+const DISTANCE_SNAP: f64 = 0.005;
+
+/// The points with `normal · p = dist`. Never holds a negative zero, so equal planes have equal bits.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Plane {
+    pub normal: DVec3,
+    pub dist: f64,
+}
+
+impl Plane {
+    pub fn new(normal: DVec3, dist: f64) -> Self {
+        Self { normal: normal + 0.0, dist: dist + 0.0 }
+    }
+
+    /// The plane at `dist` along `axis`, facing the positive way.
+    pub fn axial(axis: usize, dist: f64) -> Self {
+        Self::new(DVec3::AXES[axis], dist)
+    }
+
+    /// The plane of three points that run clockwise seen from its front; `None` if they are in line.
+    pub fn from_points([a, b, c]: [DVec3; 3]) -> Option<Self> {
+        let mut scaled = (c - a).cross(b - a);
+        let unit = scaled.try_normalize()?.abs();
+        let nearly_axial = unit.cmplt(DVec3::splat(AXIAL_SNAP)).bitmask().count_ones() == 2;
+        let noise = unit.cmplt(DVec3::splat(if nearly_axial { AXIAL_SNAP } else { NORMAL_SNAP }));
+        scaled = DVec3::select(noise, DVec3::ZERO, scaled);
+        // Dividing by the largest component first gives whole-numbered points of one plane the same bits,
+        // whichever three of them were saved.
+        let largest = scaled.abs().max_element();
+        let length = (scaled / largest).length();
+        let dist = scaled.dot(a + b + c) / (3.0 * largest) / length;
+        let on_grid = nearly_axial && (dist - dist.round()).abs() < DISTANCE_SNAP;
+        Some(Self::new(scaled / largest / length, if on_grid { dist.round() } else { dist }))
+    }
+
+    /// Positive in front.
+    #[inline]
+    pub fn distance(&self, point: DVec3) -> f64 {
+        self.normal.dot(point) - self.dist
+    }
+
+    /// The axis that the normal lies along, if any.
+    pub fn axis(&self) -> Option<usize> {
+        (0..3).find(|&axis| self.normal[axis].abs() == 1.0)
+    }
+
+    pub fn translated(&self, offset: DVec3) -> Self {
+        Self::new(self.normal, self.dist + self.normal.dot(offset))
+    }
+}
+
+impl Neg for Plane {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self::new(-self.normal, -self.dist)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::dvec3;
+
+    use super::*;
+
+    #[test]
+    fn any_three_whole_points_of_a_plane_give_the_same_bits() {
+        let on = |x: f64, y: f64| dvec3(7.0 * x, 7.0 * y, 3.0 * x + 5.0 * y + 11.0);
+        let first = Plane::from_points([on(0.0, 0.0), on(0.0, 1.0), on(1.0, 0.0)]).unwrap();
+        let second = Plane::from_points([on(40.0, -9.0), on(37.0, 113.0), on(301.0, 2.0)]).unwrap();
+        assert_eq!(bytemuck::bytes_of(&first), bytemuck::bytes_of(&second));
+    }
+
+    #[test]
+    fn editor_rounding_snaps_to_the_grid() {
+        let points = [dvec3(0.0, 0.0, 64.001), dvec3(0.0, 128.0, 63.999), dvec3(128.0, 0.0, 64.0)];
+        assert_eq!(Plane::from_points(points), Some(Plane::axial(2, 64.0)));
+    }
+
+    #[test]
+    fn points_in_line_have_no_plane() {
+        assert_eq!(Plane::from_points([DVec3::ZERO, DVec3::ONE, DVec3::splat(2.0)]), None);
+    }
+}

@@ -1,0 +1,7 @@
+//! The `hotbrush` command.
+
+// Stages allocate many small polygons on every core at once.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() {}

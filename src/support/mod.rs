@@ -1,0 +1,14 @@
+//! What every layer needs and none owns: diagnostics, content digests, cancellation and the SIMD level.
+
+mod cancel;
+mod diagnostic;
+mod digest;
+mod simd;
+
+pub use cancel::{Cancel, Cancelled, Monitor};
+pub use diagnostic::{Diagnostic, Severity};
+pub use digest::{Digest, Digester};
+pub use simd::simd_level;
+
+/// A hash of this compiler's own source.
+pub const FINGERPRINT: &str = env!("HOTBRUSH_FINGERPRINT");

@@ -1,0 +1,1 @@
+//! Potentially visible sets.
