@@ -1,1 +1,10 @@
-//! The on-disk format of the build cache.
+//! The on-disk format of hotbrush's build cache: keys, and packs of artifacts.
+//!
+//! A pack treats artifacts as bytes, so it can be listed and verified without knowing their types. Nothing
+//! here touches the file system, or decides what to keep.
+
+mod key;
+mod pack;
+
+pub use key::{Key, KeyBuilder};
+pub use pack::{ALIGNMENT, Entry, Index, PackError, VERSION, write_pack};

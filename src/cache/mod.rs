@@ -1,1 +1,17 @@
-//! The build cache.
+//! The disk cache: rkyv artifacts under blake3 keys, in packs that any number of processes share.
+//!
+//! The cache can only make a build faster: whatever is damaged, missing or unwritable is a miss and at most a
+//! warning. It takes no locks, since a pack appears by rename and never changes. What goes into a key is the
+//! caller's business.
+
+mod artifact;
+mod folder;
+mod store;
+mod upkeep;
+
+pub use artifact::{Artifact, Batch};
+pub use store::Store;
+pub use upkeep::{collect_garbage, stats, verify};
+
+/// The size cap, in bytes, unless settings give another.
+pub const DEFAULT_LIMIT: u64 = 4 << 30;
