@@ -6,8 +6,8 @@ use bitflags::bitflags;
 use bstr::BString;
 use glam::{Affine2, Vec2, Vec3};
 
-use super::Image;
-use crate::support::{Diagnostic, Digest};
+use super::{ColourMod, Image};
+use crate::support::{Diagnostic, Digest, Digester};
 
 /// The engine's content bits.
 pub mod contents {
@@ -137,6 +137,8 @@ pub struct Material {
     pub lightmap_brightness: f32,
     pub vertex_scale: f32,
     pub bounce_scale: f32,
+    /// `q3map_forceSunlight`: where this has no lightmap, nothing shades its vertices from suns.
+    pub force_sunlight: bool,
     pub emission: Option<Emission>,
     /// With soft suns and sky light already spread into single directions.
     pub suns: Vec<Sun>,
@@ -144,6 +146,77 @@ pub struct Material {
     pub light_image: Option<Arc<Image>>,
     /// Warnings for a map that uses this. Those without a file belong at the place of use.
     pub problems: Vec<Diagnostic>,
+}
+
+impl Material {
+    /// A plain solid texture, which directives then alter.
+    pub(super) fn plain(name: BString) -> Self {
+        Self {
+            name,
+            digest: Digest::default(),
+            contents: contents::SOLID,
+            surface: 0,
+            traits: Traits::SOLID,
+            size: Vec2::splat(64.0),
+            projection: None,
+            uv_transform: Affine2::IDENTITY,
+            colour_mods: Vec::new(),
+            colour_volume: false,
+            offset: 0.0,
+            tessellation: 0.0,
+            reach: [Vec3::ZERO; 2],
+            back: None,
+            clone: None,
+            remap: None,
+            flare: None,
+            fog: None,
+            indexed: false,
+            shade_angle: 0.0,
+            sample_size: 0,
+            sample_offset: 1.0,
+            filter_radius: 0.0,
+            lightmap_brightness: 1.0,
+            vertex_scale: 1.0,
+            bounce_scale: 1.0,
+            force_sunlight: false,
+            emission: None,
+            suns: Vec::new(),
+            light_image: None,
+            problems: Vec::new(),
+        }
+    }
+
+    /// Fills in the digest.
+    pub(super) fn sealed(self) -> Self {
+        // Every field is named, so that a new one cannot be left out by accident.
+        #[rustfmt::skip]
+        let Self {
+            name, contents, surface, traits, size, projection, uv_transform, colour_mods, colour_volume, offset,
+            tessellation, reach, back, clone, remap, flare, fog, indexed, shade_angle, sample_size, sample_offset,
+            filter_radius, lightmap_brightness, vertex_scale, bounce_scale, force_sunlight, emission, suns,
+            light_image, digest: _, problems: _,
+        } = &self;
+        let mut all = Digester::default();
+        all.put_all(name).put([*contents, *surface, traits.bits(), *sample_size]).put(*size).put(*reach);
+        all.put_all(projection.as_slice()).put(uv_transform.to_cols_array()).put_all(fog.as_slice());
+        all.put(*colour_volume).put(*indexed).put(*force_sunlight);
+        all.put([*offset, *tessellation, *shade_angle, *sample_offset, *filter_radius]);
+        all.put([*lightmap_brightness, *vertex_scale, *bounce_scale]);
+        all.put(light_image.as_ref().map(|image| image.digest()).unwrap_or_default());
+        for other in [back, clone, remap, flare] {
+            all.put_all(other.as_ref().map_or(&[][..], |name| name));
+        }
+        all.put(emission.is_some()).put(suns.len() as u64);
+        if let Some(light) = emission {
+            all.put(light.colour).put([light.value, light.subdivide, light.filter_radius]);
+            all.put([light.backsplash_fraction, light.backsplash_distance]);
+        }
+        for sun in suns {
+            all.put([sun.direction, sun.colour]).put(sun.sky_light);
+        }
+        colour_mods.iter().for_each(|change| change.digest(&mut all));
+        Self { digest: all.finish(), ..self }
+    }
 }
 
 /// `q3map_surfaceLight` and what goes with it.
@@ -169,14 +242,4 @@ pub struct Sun {
     pub colour: Vec3,
     /// Part of `q3map_skyLight`, which `_noshadersun` leaves alone.
     pub sky_light: bool,
-}
-
-/// One `q3map_colorMod`, `q3map_alphaMod` or `q3map_*Gen const` line.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ColourMod;
-
-impl ColourMod {
-    pub fn apply(&self, _position: Vec3, _normal: Vec3, colour: [u8; 4]) -> [u8; 4] {
-        colour
-    }
 }

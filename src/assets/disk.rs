@@ -1,0 +1,198 @@
+//! Every look that a library takes at the file system, and whether it would still see the same.
+//!
+//! Paths come only from folder listings, never from a name that a map gave. That is how loose names ignore
+//! case, and why none can leave its folder. A folder has changed only if an entry that was asked about has
+//! come or gone, so maps and their output can be written beside the game's files.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bstr::BString;
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+
+use super::archive::Archive;
+use super::blob::Blob;
+use super::memo::Memo;
+use super::stamp::Sighting;
+use super::{Shelf, name};
+
+/// The longest chain of symbolic links whose folders are watched.
+const MAX_LINKS: usize = 8;
+
+/// What was read, or why it could not be.
+pub type Loaded<T> = Result<Arc<T>, String>;
+
+pub struct Disk {
+    shelf: Shelf,
+    folders: Memo<PathBuf, Arc<Mutex<Folder>>>,
+    files: Memo<PathBuf, Arc<File>>,
+}
+
+impl Disk {
+    pub fn new(shelf: &Shelf) -> Self {
+        Self { shelf: shelf.clone(), folders: Memo::default(), files: Memo::default() }
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.folder(path).lock().entries.is_some()
+    }
+
+    /// The entries of a folder that fold to `name`, the one in lower case first.
+    pub fn named(&self, path: &Path, name: &[u8]) -> Vec<PathBuf> {
+        let folder = self.folder(path);
+        let mut folder = folder.lock();
+        folder.asked_names.insert(name.into());
+        let from_name = folder.entries.iter().flat_map(|all| all.range((name.into(), OsString::new())..));
+        let mut paths: Vec<_> =
+            from_name.take_while(|(folded, _)| folded == name).map(|(_, entry)| path.join(entry)).collect();
+        paths.reverse();
+        paths
+    }
+
+    /// The entries of a folder whose folded names end with `ending`, with those names.
+    pub fn ending(&self, path: &Path, ending: &[u8]) -> Vec<(BString, PathBuf)> {
+        let folder = self.folder(path);
+        let mut folder = folder.lock();
+        folder.asked_endings.insert(ending.into());
+        let matches = folder.entries.iter().flatten().filter(|(folded, _)| folded.ends_with(ending));
+        matches.map(|(folded, entry)| (folded.clone(), path.join(entry))).collect()
+    }
+
+    /// The ordinary file at `path`, not yet read.
+    pub fn file(&self, path: &Path) -> Option<Arc<File>> {
+        let file = self.files.get(path, || {
+            let sighting = Sighting::of(path);
+            let state = Mutex::new(FileState { sighting, blob: None, archive: None });
+            Arc::new(File { path: path.into(), exists: sighting.is_file(), shelf: self.shelf.clone(), state })
+        });
+        file.exists.then_some(file)
+    }
+
+    fn folder(&self, path: &Path) -> Arc<Mutex<Folder>> {
+        self.folders.get(path, || {
+            Arc::new(Mutex::new(Folder {
+                path: path.into(),
+                sighting: Sighting::of(path),
+                entries: list(path),
+                asked_names: FxHashSet::default(),
+                asked_endings: FxHashSet::default(),
+            }))
+        })
+    }
+
+    pub fn has_changed(&self) -> bool {
+        self.folders.values().iter().any(|folder| folder.lock().has_changed())
+            || self.files.values().iter().any(|file| file.has_changed())
+    }
+
+    /// The folders that were listed and those that links lead into; for one that is missing, the nearest above.
+    pub fn folders_to_watch(&self) -> Vec<PathBuf> {
+        let mut folders: Vec<_> =
+            self.folders.values().iter().map(|folder| folder.lock().path.clone()).collect();
+        let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+        for file in self.files.values() {
+            let targets = std::iter::successors(follow(&file.path), follow).take(MAX_LINKS);
+            folders.extend(targets.filter_map(|target| Some(target.parent()?.to_owned())));
+        }
+        let nearest = |folder: PathBuf| {
+            let folder = std::path::absolute(folder).ok()?;
+            folder.ancestors().find(|above| above.is_dir())?.canonicalize().ok()
+        };
+        let folders = BTreeSet::from_iter(folders).into_iter().filter_map(nearest);
+        folders.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+/// Each entry's folded name and real name.
+type Entries = BTreeSet<(BString, OsString)>;
+
+fn list(path: &Path) -> Option<Entries> {
+    let names = path.read_dir().ok()?.flatten().map(|entry| entry.file_name());
+    Some(names.map(|entry| (name::fold(entry.as_encoded_bytes()), entry)).collect())
+}
+
+struct Folder {
+    path: PathBuf,
+    sighting: Sighting,
+    entries: Option<Entries>,
+    asked_names: FxHashSet<BString>,
+    asked_endings: FxHashSet<BString>,
+}
+
+impl Folder {
+    fn has_changed(&mut self) -> bool {
+        let was_asked = |(name, _): &(BString, OsString)| {
+            self.asked_names.contains(name) || self.asked_endings.iter().any(|ending| name.ends_with(ending))
+        };
+        self.sighting.has_changed(&self.path, |_| {
+            let entries = list(&self.path);
+            let differs = match (&self.entries, &entries) {
+                (Some(old), Some(new)) => old.symmetric_difference(new).any(was_asked),
+                (old, new) => old != new,
+            };
+            if !differs {
+                // No answer so far is altered, and the next save may name a file that has just arrived.
+                self.entries = entries;
+            }
+            differs
+        })
+    }
+}
+
+/// A file that is read at most once, either whole or as an archive.
+pub struct File {
+    path: PathBuf,
+    exists: bool,
+    shelf: Shelf,
+    state: Mutex<FileState>,
+}
+
+struct FileState {
+    sighting: Sighting,
+    blob: Option<Loaded<Blob>>,
+    archive: Option<Loaded<Archive>>,
+}
+
+impl File {
+    pub fn blob(&self) -> Loaded<Blob> {
+        self.state.lock().blob.get_or_insert_with(|| self.read_blob(Sighting::of(&self.path))).clone()
+    }
+
+    pub fn archive(&self) -> Loaded<Archive> {
+        self.state.lock().archive.get_or_insert_with(|| self.read_archive(Sighting::of(&self.path))).clone()
+    }
+
+    fn read_blob(&self, now: Sighting) -> Loaded<Blob> {
+        self.shelf.0.files.get(now.key(&self.path), || Blob::loose(&self.path)).map_err(describe)
+    }
+
+    fn read_archive(&self, now: Sighting) -> Loaded<Archive> {
+        self.shelf.0.archives.get(now.key(&self.path), || Archive::open(&self.path)).map_err(describe)
+    }
+
+    fn has_changed(&self) -> bool {
+        let FileState { sighting, blob, archive } = &mut *self.state.lock();
+        sighting.has_changed(&self.path, |now| {
+            now.is_file() != self.exists
+                || blob.as_ref().is_some_and(|old| differ(old, &self.read_blob(now), |blob| &blob.id))
+                || archive
+                    .as_ref()
+                    .is_some_and(|old| differ(old, &self.read_archive(now), |zip| &zip.members))
+        })
+    }
+}
+
+fn differ<T, Part: PartialEq>(old: &Loaded<T>, new: &Loaded<T>, part: fn(&T) -> &Part) -> bool {
+    old.as_deref().map(part) != new.as_deref().map(part)
+}
+
+pub fn describe(error: io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::UnexpectedEof => "it is cut short".into(),
+        _ => error.to_string(),
+    }
+}

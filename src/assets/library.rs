@@ -1,0 +1,183 @@
+//! The one way in to game files: lookups by name, each made once and recorded.
+//!
+//! A library never changes an answer. When [`Library::is_stale`] says that one has gone out of date, open
+//! another on the same [`Shelf`].
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bstr::BString;
+use parking_lot::Mutex;
+
+use super::image::{self, Image};
+use super::memo::Memo;
+use super::reads::{Input, Reads};
+use super::search::{SearchPath, unreadable};
+use super::shader::{self, Definition, Scripts};
+use super::{Material, Model, Shelf, model, name};
+use crate::support::Diagnostic;
+
+/// A model's name, frame and skin.
+type ModelKey = (BString, u32, BString);
+
+/// The files of some game folders, as first seen.
+pub struct Library {
+    shelf: Shelf,
+    path: SearchPath,
+    scripts: Scripts,
+    asked: Mutex<BTreeSet<Input>>,
+    /// By the name as it was given, so that the lookup for each face folds and allocates nothing.
+    spellings: Memo<Vec<u8>, Arc<Material>>,
+    materials: Memo<BString, Arc<Material>>,
+    images: Memo<Vec<u8>, Result<Option<Arc<Image>>, Diagnostic>>,
+    models: Memo<ModelKey, Result<Arc<Model>, Diagnostic>>,
+}
+
+impl Library {
+    /// A later folder wins. Only archive directories are read now.
+    pub fn open(folders: &[PathBuf], shelf: &Shelf) -> Self {
+        shelf.sweep();
+        let path = SearchPath::open(folders, shelf);
+        Self {
+            shelf: shelf.clone(),
+            scripts: Scripts::list(&path, shelf),
+            path,
+            asked: Mutex::default(),
+            spellings: Memo::default(),
+            materials: Memo::default(),
+            images: Memo::default(),
+            models: Memo::default(),
+        }
+    }
+
+    /// Missing game folders and damaged archives. These quote paths, so [`Reads`] does not cover them.
+    pub fn problems(&self) -> Vec<Diagnostic> {
+        self.path.problems.clone()
+    }
+
+    /// Takes a full name such as `textures/base/floor`, in any case, with or without an extension.
+    pub fn material(&self, name: &[u8]) -> Arc<Material> {
+        self.spellings.get(name, || {
+            let name = name::stem(name);
+            self.materials.get(&name, || Arc::new(shader::material(self, &name)))
+        })
+    }
+
+    /// An empty `skin` means none. The error is a warning: the map can be built without the model.
+    pub fn model(&self, name: &[u8], frame: u32, skin: &[u8]) -> Result<Arc<Model>, Diagnostic> {
+        let key = (name::fold(name), frame, name::fold(skin));
+        self.models.get(&key, || model::load(self, &key.0, frame, &key.2).map(Arc::new))
+    }
+
+    /// A terrain's index map, for [`Image::layer`]. Nothing if it is missing or damaged.
+    pub fn index_map(&self, name: &[u8]) -> Option<Arc<Image>> {
+        let image = if name::fold(name).ends_with(b".pcx") {
+            Arc::new(Image::from_pcx(&self.read(name)?).ok()?)
+        } else {
+            self.image(&name::stem(name)).ok()??
+        };
+        image.decode().is_ok().then_some(image)
+    }
+
+    /// A whole file. Nothing if it is missing or damaged.
+    pub fn read(&self, name: &[u8]) -> Option<Arc<[u8]>> {
+        self.file(&name::fold(name))?.ok().map(Arc::from)
+    }
+
+    /// The full, folded names of the files directly in `folder` with `extension` (its dot is optional), sorted.
+    pub fn names(&self, folder: &[u8], extension: &[u8]) -> Vec<BString> {
+        let ending = name::join(b".", name::fold(extension.strip_prefix(b".").unwrap_or(extension)));
+        let folder = name::fold(folder);
+        let names = self.path.list(&folder, &ending).into_keys().collect();
+        self.record(Input::Names { folder: folder.into(), ending: ending.into() });
+        names
+    }
+
+    /// Whether anything looked at or for would now read differently. Ask before each build: it is also how
+    /// the library learns of new files that nothing has named yet.
+    pub fn is_stale(&self) -> bool {
+        self.path.disk.has_changed()
+    }
+
+    /// Existing folders which, watched without recursion, raise an event for whatever makes this stale.
+    /// Lookups add to them.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.path.disk.folders_to_watch()
+    }
+
+    /// Everything asked for so far.
+    pub fn reads(&self) -> Reads {
+        let asked = self.asked.lock().clone();
+        let inputs = asked.into_iter().map(|input| (input.clone(), self.state(&input))).collect();
+        Reads { scripts: self.scripts.id().into(), inputs }
+    }
+
+    /// The name of an input that reads differently here. The inputs checked count for
+    /// [`is_stale`](Self::is_stale) and [`folders`](Self::folders), but do not join [`reads`](Self::reads).
+    pub fn first_difference(&self, reads: &Reads) -> Option<String> {
+        let same_scripts = self.scripts.id() == reads.scripts;
+        let differs = |(input, state): &&(Input, [u8; 32])| match input {
+            Input::Shader(_) | Input::ShaderPlace(_) if same_scripts => false,
+            _ => self.state(input) != *state,
+        };
+        reads.inputs.iter().find(differs).map(|(input, _)| input.name())
+    }
+
+    fn state(&self, input: &Input) -> [u8; 32] {
+        let mut hasher = blake3::Hasher::new();
+        let mut put = |bytes: &[u8]| _ = hasher.update(&(bytes.len() as u64).to_le_bytes()).update(bytes);
+        match input {
+            Input::File(name) => self.path.find(name).iter().for_each(|entry| put(entry.id().as_bytes())),
+            Input::Image(name) => {
+                image::find(&self.path, name).iter().for_each(|files| put(files.id().as_bytes()))
+            }
+            Input::HasImage(name) => put(&[image::find(&self.path, name).is_some().into()]),
+            Input::Shader(name) => match self.scripts.find(name) {
+                Ok(definition) => put(definition.text),
+                Err(faults) => faults.iter().for_each(|fault| put(format!("{fault:?}").as_bytes())),
+            },
+            Input::ShaderPlace(name) => {
+                if let Ok(definition) = self.scripts.find(name) {
+                    put(definition.script);
+                    put(&definition.line.to_le_bytes());
+                }
+            }
+            Input::Names { folder, ending } => {
+                self.path.list(folder, ending).keys().for_each(|name| put(name))
+            }
+        }
+        hasher.finalize().into()
+    }
+
+    pub(super) fn record(&self, input: Input) {
+        self.asked.lock().insert(input);
+    }
+
+    /// Like the other lookups below, this takes a folded name.
+    pub(super) fn file(&self, name: &[u8]) -> Option<Result<Vec<u8>, String>> {
+        self.record(Input::File(name.into()));
+        Some(self.path.find(name)?.read())
+    }
+
+    /// See [`Scripts::find`].
+    pub(super) fn definition(&self, name: &[u8]) -> Result<Definition<'_>, Vec<Diagnostic>> {
+        self.record(Input::Shader(name.into()));
+        self.scripts.find(name)
+    }
+
+    pub(super) fn has_image(&self, stem: &[u8]) -> bool {
+        self.record(Input::HasImage(stem.into()));
+        image::find(&self.path, stem).is_some()
+    }
+
+    pub(super) fn image(&self, stem: &[u8]) -> Result<Option<Arc<Image>>, Diagnostic> {
+        self.images.get(stem, || {
+            self.record(Input::Image(stem.into()));
+            let Some(files) = image::find(&self.path, stem) else { return Ok(None) };
+            let image =
+                self.shelf.0.images.get(Some((files.name.clone(), files.id())), || Image::open(&files));
+            image.map(Some).map_err(|why| unreadable("damaged-image", &files.name, &why))
+        })
+    }
+}

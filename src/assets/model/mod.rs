@@ -1,0 +1,159 @@
+//! Models for `misc_model`: each format is read into loose triangles, which are then named and welded.
+//!
+//! Whatever the format, the result has Quake's axes, clockwise triangles and texture coordinates that run
+//! downwards. Placing a model, and `_remap`, belong to the entity.
+
+mod ase;
+mod md3;
+mod obj;
+mod skin;
+
+use bstr::{BString, ByteSlice};
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3};
+use rustc_hash::FxHashMap;
+
+use self::skin::Skin;
+use super::search::unreadable;
+use super::{Library, name};
+use crate::support::{Diagnostic, Digest, Digester};
+
+/// The most triangles in a model: several times what the engine can draw in a whole map.
+const MAX_TRIANGLES: usize = 1 << 20;
+
+#[derive(Debug)]
+pub struct Model {
+    /// Covers the meshes and their materials' names.
+    pub digest: Digest,
+    pub meshes: Vec<ModelMesh>,
+    /// Warnings for an entity that uses this.
+    pub problems: Vec<Diagnostic>,
+}
+
+#[derive(Debug)]
+pub struct ModelMesh {
+    /// Folded, and without an extension.
+    pub material: BString,
+    pub vertices: Vec<ModelVertex>,
+    /// Clockwise from the front. There is at least one, and each has an area.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct ModelVertex {
+    pub position: Vec3,
+    /// Of unit length.
+    pub normal: Vec3,
+    pub uv: Vec2,
+    pub colour: [u8; 4],
+}
+
+/// The triangles of one material, as a file gives them. A zero normal stands for the triangle's own.
+#[derive(Default)]
+struct Part {
+    /// What a skin calls it.
+    name: BString,
+    material: BString,
+    texture: BString,
+    triangles: Vec<[ModelVertex; 3]>,
+}
+
+/// `file` and `skin` are folded.
+pub(super) fn load(library: &Library, file: &[u8], frame: u32, skin: &[u8]) -> Result<Model, Diagnostic> {
+    let bytes = library.file(file).ok_or_else(|| {
+        Diagnostic::warning("missing-model", format!("there is no model {}", file.as_bstr()))
+            .hint("check the name, and that --base names the game's folder")
+    })?;
+    let parts = bytes.and_then(|bytes| match name::extension(file) {
+        b".md3" => md3::read(&bytes, frame, &Skin::default_for(library, file)),
+        b".ase" => ase::read(&bytes),
+        b".obj" => obj::read(&bytes, file, library),
+        _ => Err("the model formats read are MD3, ASE and OBJ".into()),
+    });
+    let parts = parts.and_then(checked).map_err(|why| unreadable("damaged-model", file, &why))?;
+
+    let mut problems = Vec::new();
+    let skin =
+        Skin::chosen(library, file, skin).map_err(|problem| problems.push(problem)).unwrap_or_default();
+    let meshes =
+        parts.iter().filter_map(|part| Some(weld(skin.dress(&part.name, material(part, file))?, part)));
+    let meshes: Vec<_> = meshes.filter(|mesh| !mesh.triangles.is_empty()).collect();
+    if meshes.is_empty() {
+        problems.push(Diagnostic::warning("empty-model", format!("nothing of {} is drawn", file.as_bstr())));
+    }
+    let mut digester = Digester::default();
+    for mesh in &meshes {
+        digester.put_all(&mesh.material).put_all(&mesh.vertices).put_all(&mesh.triangles);
+    }
+    Ok(Model { digest: digester.finish(), meshes, problems })
+}
+
+fn check_triangle_count(count: usize) -> Result<(), String> {
+    if count > MAX_TRIANGLES {
+        return Err(format!("it has more than the limit of {MAX_TRIANGLES} triangles"));
+    }
+    Ok(())
+}
+
+fn checked(parts: Vec<Part>) -> Result<Vec<Part>, String> {
+    let triangles = || parts.iter().flat_map(|part| &part.triangles);
+    check_triangle_count(triangles().count())?;
+    if !triangles().flatten().all(|vertex| vertex.position.is_finite() && vertex.uv.is_finite()) {
+        return Err("a coordinate is not a finite number".into());
+    }
+    Ok(parts)
+}
+
+/// The shader that a part means. Exporters write whatever path the artist's own disk had.
+fn material(part: &Part, file: &[u8]) -> BString {
+    const ROOTS: [&str; 2] = ["models/", "textures/"];
+    let is_shader = ROOTS.iter().any(|root| name::fold(&part.material).starts_with_str(root));
+    let written = if is_shader || part.texture.is_empty() { &part.material } else { &part.texture };
+    let path = name::stem(written);
+    let (folder, last) = name::split(&path);
+    let beside_model = name::join(name::split(file).0, last);
+    if path.is_empty() {
+        name::stem(file)
+    } else if matches!(written[..], [b'/' | b'\\', ..] | [_, b':', ..]) || path.contains_str("..") {
+        let path = name::join(b"/", &path);
+        let root = ROOTS.iter().find_map(|root| path.find(name::join(b"/", root)));
+        root.map_or(beside_model, |slash| path[slash + 1..].into())
+    } else if folder.is_empty() {
+        beside_model
+    } else {
+        path
+    }
+}
+
+/// Twice the area of a clockwise triangle, along its normal.
+fn area_vector([a, b, c]: &[ModelVertex; 3]) -> Vec3 {
+    (c.position - a.position).cross(b.position - a.position)
+}
+
+/// Shares equal vertices, in order of first use, and drops triangles that have no area.
+fn weld(material: BString, part: &Part) -> ModelMesh {
+    let mut mesh = ModelMesh { material, vertices: Vec::new(), triangles: Vec::new() };
+    let mut indexes = FxHashMap::<[u32; 9], u32>::default();
+    for triangle in &part.triangles {
+        let Some(flat) = area_vector(triangle).try_normalize() else { continue };
+        mesh.triangles.push(triangle.map(|vertex| {
+            // Adding zero turns -0 into 0, so that equal vertices have equal bits.
+            let normal = vertex.normal.normalize_or(flat) + 0.0;
+            let vertex =
+                ModelVertex { position: vertex.position + 0.0, normal, uv: vertex.uv + 0.0, ..vertex };
+            *indexes.entry(bytemuck::cast(vertex)).or_insert_with(|| {
+                mesh.vertices.push(vertex);
+                mesh.vertices.len() as u32 - 1
+            })
+        }));
+    }
+    mesh
+}
+
+/// A vertex of a format whose texture coordinates run upwards, and whose colours run from 0 to 1.
+fn exported_vertex(position: Vec3, normal: Vec3, uv: Option<Vec2>, colour: Option<Vec3>) -> ModelVertex {
+    let uv = uv.map_or(Vec2::ZERO, |uv| Vec2::new(uv.x, 1.0 - uv.y));
+    let colour = colour.unwrap_or(Vec3::ONE).extend(1.0).to_array().map(|channel| (channel * 255.0) as u8);
+    ModelVertex { position, normal, uv, colour }
+}

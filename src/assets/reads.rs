@@ -1,0 +1,84 @@
+//! A portable record of what a library was asked, and how it answered.
+//!
+//! It holds names and hashes, no paths or times, so it can be checked on another machine.
+
+use rkyv::rancor::Failure;
+use rkyv::util::AlignedVec;
+
+/// Something that a build can depend on. Names are folded.
+#[derive(
+    Clone,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    rkyv::Archive,
+    rkyv::Serialize,
+    rkyv::Deserialize,
+)]
+pub(super) enum Input {
+    /// A file's content, or its absence.
+    File(Vec<u8>),
+    /// The files that supply an image, whatever their extension.
+    Image(Vec<u8>),
+    /// Only whether there are any.
+    HasImage(Vec<u8>),
+    /// The text of the winning definition alone, not the rest of its script.
+    Shader(Vec<u8>),
+    /// Its script and line, which matter only where a warning quotes them.
+    ShaderPlace(Vec<u8>),
+    Names {
+        folder: Vec<u8>,
+        ending: Vec<u8>,
+    },
+}
+
+impl Input {
+    pub fn name(&self) -> String {
+        match self {
+            Self::File(name)
+            | Self::Image(name)
+            | Self::HasImage(name)
+            | Self::Shader(name)
+            | Self::ShaderPlace(name) => String::from_utf8_lossy(name).into(),
+            Self::Names { folder, ending } => {
+                String::from_utf8_lossy(&[folder, &b"/*"[..], ending].concat()).into()
+            }
+        }
+    }
+}
+
+/// The inputs of one build. Equal lookups of equal files give equal bytes, in whatever order they were made.
+#[derive(
+    Clone,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    serde::Deserialize,
+    rkyv::Archive,
+    rkyv::Serialize,
+    rkyv::Deserialize,
+)]
+pub struct Reads {
+    /// Covers all scripts. While it holds, no shader has changed and no script need be unpacked to see so.
+    pub(super) scripts: [u8; 32],
+    pub(super) inputs: Vec<(Input, [u8; 32])>,
+}
+
+impl Reads {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        rkyv::to_bytes::<Failure>(self).expect("plain data always serialises").into_vec()
+    }
+
+    /// Nothing if the bytes are not such a record.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let mut aligned = AlignedVec::<16>::new();
+        aligned.extend_from_slice(bytes);
+        rkyv::from_bytes::<Self, Failure>(&aligned).ok()
+    }
+}

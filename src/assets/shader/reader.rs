@@ -1,0 +1,129 @@
+//! Reading a definition, and those it is based on, into a [`Draft`].
+
+use bstr::{BString, ByteSlice};
+
+use super::Draft;
+use super::arguments::{self, Arguments};
+use super::directives::{self, Action};
+use super::parms::{self, PARMS, Parm};
+use crate::assets::reads::Input;
+use crate::assets::text::{self, Statement};
+use crate::assets::{Library, name};
+use crate::support::Diagnostic;
+
+/// The longest chain of `q3map_baseShader` or of `q3map_deprecateShader`; a longer one is surely a loop.
+pub const MAX_CHAIN: usize = 16;
+/// The most warnings from one definition. Past a few, they all have one cause.
+const MAX_PROBLEMS: usize = 32;
+
+/// Applies the definition of `shader` to `draft`, and says whether it has one.
+pub fn read(library: &Library, shader: &[u8], draft: &mut Draft, depth: usize) -> bool {
+    let definition = match library.definition(shader) {
+        Ok(definition) => definition,
+        Err(faults) => {
+            draft.material.problems.extend(faults);
+            return assume_tool(shader, draft);
+        }
+    };
+    let statements = || text::statements(definition.text, definition.line);
+    // A base shader wipes out whatever came before it, earlier bases too.
+    let last_base =
+        statements().filter(|statement| statement.is("q3map_baseShader")).last().map(|base| base.line);
+
+    let mut problems = Vec::new();
+    let mut nesting = 0;
+    for statement in statements() {
+        let mut line = Arguments::of(&statement);
+        match statement.keyword {
+            b"{" => nesting += 1,
+            b"}" => nesting -= 1,
+            _ if last_base.is_some_and(|base| statement.line < base) => {}
+            _ if nesting > 1 => stage(library, &statement, draft, &mut line),
+            _ if statement.is("q3map_baseShader") => inherit(library, draft, &mut line, depth),
+            _ => directive(library, &statement, draft, &mut line),
+        }
+        let problem = line.problem.filter(|_| problems.len() < MAX_PROBLEMS);
+        problems.extend(problem.map(|problem| problem.on_line(statement.line)));
+    }
+    if nesting > 0 {
+        let message = format!("the definition of {} is never closed", shader.as_bstr());
+        problems.push(Diagnostic::warning("damaged-script", message).on_line(definition.line));
+    }
+    if !problems.is_empty() {
+        library.record(Input::ShaderPlace(shader.into()));
+    }
+    let script = definition.script.to_str_lossy();
+    draft.material.problems.extend(problems.into_iter().map(|problem| problem.in_file(&*script)));
+    true
+}
+
+fn assume_tool(shader: &[u8], draft: &mut Draft) -> bool {
+    let Some(parms) = parms::customary(shader) else { return false };
+    parms.for_each(|parm| parm.apply(&mut draft.material));
+    let message = format!("no script defines {}, so it is given its usual meaning", shader.as_bstr());
+    let hint = "name the game's folder with --base, or define it in scripts/common.shader";
+    draft.material.problems.push(Diagnostic::warning("missing-shader", message).hint(hint));
+    true
+}
+
+fn inherit(library: &Library, draft: &mut Draft, line: &mut Arguments, depth: usize) {
+    let Some(base) = line.name() else { return };
+    if depth == MAX_CHAIN {
+        return line.complain("leads round in a loop");
+    }
+    if !read(library, &base, draft, depth + 1) && !library.has_image(&base) {
+        line.report(Diagnostic::warning(
+            "missing-shader",
+            format!("no script defines the base shader {base}"),
+        ));
+    }
+    draft.size = None;
+}
+
+/// Of a stage, only the images count.
+fn stage(library: &Library, statement: &Statement, draft: &mut Draft, line: &mut Arguments) {
+    let is_any = |keywords: &[&str]| keywords.iter().any(|keyword| statement.is(keyword));
+    let images = if is_any(&["map", "clampMap", "mapComp", "mapNoComp"]) {
+        line.rest().get(..1)
+    } else if is_any(&["animMap", "clampAnimMap"]) {
+        line.rest().get(1..)
+    } else {
+        None
+    };
+    let is_file = |image: &BString| !matches!(image.first(), None | Some(b'$' | b'*'));
+    for image in images.into_iter().flatten().map(|image| name::stem(image)).filter(is_file) {
+        if !library.has_image(&image) {
+            line.report(super::missing_image(&image));
+            draft.missing_images.push(image.clone());
+        }
+        if draft.editor_image.is_none() && draft.implicit_image.is_none() {
+            draft.light_image.get_or_insert(image);
+        }
+    }
+}
+
+fn directive(library: &Library, statement: &Statement, draft: &mut Draft, line: &mut Arguments) {
+    let parm = |name: &[u8]| {
+        Parm::standard(name).or_else(|| Parm::custom(name, &library.read(b"scripts/custinfoparms.txt")?))
+    };
+    let keyword = statement.keyword.to_ascii_lowercase();
+    if keyword == b"surfaceparm" {
+        let name = line.word();
+        match parm(&name) {
+            Some(parm) => parm.apply(&mut draft.material),
+            None => line.unknown("surfaceparm", &name, PARMS.iter().map(|&(name, _)| name)),
+        }
+    } else if let Some(action) = Action::of(&keyword) {
+        action.run(statement.keyword, draft, line);
+    } else if let Some(parm) = keyword.strip_prefix(b"q3map_").and_then(parm) {
+        parm.apply(&mut draft.material);
+    } else if !keyword.starts_with(b"qer_") || arguments::nearest(&keyword, directives::names()).is_some() {
+        // Each editor has `qer_` words of its own.
+        line.unknown("directive", statement.keyword, directives::names());
+    }
+    if let Some(second) =
+        line.rest().iter().find(|word| word.len() > "portal".len() && Action::of(word).is_some())
+    {
+        line.complain(&format!("hides the `{}` after it, which needs a line of its own", second.as_bstr()));
+    }
+}
