@@ -1,0 +1,119 @@
+//! The client's side of the socket: finds the daemon, and starts or replaces it when need be.
+//!
+//! Nothing here sleeps. A starting daemon says when it listens, and a stopping one leaves its callers unanswered
+//! until it has gone, so every wait is a blocking read.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::{self, Stdio};
+
+use interprocess::local_socket::Stream;
+
+use super::protocol::{Command, Greeting, Message};
+use super::{Endpoint, Reply, Status, Task};
+use crate::support::FINGERPRINT;
+
+/// Stopping one daemon and starting another takes three; the rest are for races with other clients.
+const ATTEMPTS: usize = 8;
+
+/// How long a daemon that started by itself outlives its last client: longer than a lunch break.
+const IDLE_SECONDS: u64 = 2 * 60 * 60;
+
+/// The replies to one command.
+pub struct Connection(BufReader<Stream>);
+
+/// Who took a command.
+enum Answer {
+    Nobody,
+    OtherVersion(Connection),
+    Daemon(Connection),
+}
+
+impl Connection {
+    /// Hands `task` to a daemon of this version.
+    pub fn start(endpoint: &Endpoint, task: &Task) -> io::Result<Self> {
+        for _ in 0..ATTEMPTS {
+            match send(endpoint, Command::Run(task.clone()))? {
+                Answer::Daemon(connection) => return Ok(connection),
+                Answer::OtherVersion(_) => drop(stop(endpoint)?),
+                Answer::Nobody => spawn(endpoint)?,
+            }
+        }
+        Err(io::Error::other(format!("it does not start; see {}", endpoint.log_path().display())))
+    }
+
+    /// Waits for the next reply.
+    pub fn receive(&mut self) -> io::Result<Reply> {
+        Reply::receive(&mut self.0)
+    }
+}
+
+/// What the daemon is doing, if one is running.
+pub fn status(endpoint: &Endpoint) -> io::Result<Option<Status>> {
+    match send(endpoint, Command::Status)? {
+        Answer::Nobody => Ok(None),
+        Answer::OtherVersion(_) => {
+            Err(io::Error::other("it is of another version; the next build replaces it"))
+        }
+        Answer::Daemon(mut connection) => match connection.receive()? {
+            Reply::Status(status) => Ok(Some(status)),
+            _ => Err(io::ErrorKind::InvalidData.into()),
+        },
+    }
+}
+
+/// Waits until the builds that a daemon has finished are in the disk cache.
+pub fn flush(endpoint: &Endpoint) -> io::Result<()> {
+    if let Answer::Daemon(mut connection) = send(endpoint, Command::Flush)? {
+        connection.receive()?;
+    }
+    Ok(())
+}
+
+/// Stops the daemon, whatever its version, and waits until it has gone. False if there was none.
+pub fn stop(endpoint: &Endpoint) -> io::Result<bool> {
+    match send(endpoint, Command::Stop)? {
+        Answer::Nobody => Ok(false),
+        Answer::OtherVersion(mut connection) | Answer::Daemon(mut connection) => {
+            while connection.receive().is_ok() {}
+            Ok(true)
+        }
+    }
+}
+
+fn send(endpoint: &Endpoint, command: Command) -> io::Result<Answer> {
+    use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+    let Some(mut stream) = endpoint.connect()? else { return Ok(Answer::Nobody) };
+    let lines = [Greeting { hotbrush: FINGERPRINT.into() }.encode()?, command.encode()?].concat();
+    // If this fails the peer has hung up, and its greeting, or the lack of one, tells why.
+    let _ = stream.write_all(&lines);
+    let mut stream = BufReader::new(stream);
+    match Greeting::receive(&mut stream) {
+        Ok(greeting) if greeting.hotbrush == FINGERPRINT => Ok(Answer::Daemon(Connection(stream))),
+        Ok(_) => Ok(Answer::OtherVersion(Connection(stream))),
+        Err(error) if matches!(error.kind(), UnexpectedEof | ConnectionReset | BrokenPipe) => {
+            Ok(Answer::Nobody)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// Starts a daemon, and waits until it listens or has lost the name to another.
+fn spawn(endpoint: &Endpoint) -> io::Result<()> {
+    let mut command = process::Command::new(std::env::current_exe()?);
+    command.args(["daemon", "--quiet", "--idle", &IDLE_SECONDS.to_string()]);
+    command.env("HOTBRUSH_SOCKET", endpoint.path());
+    // It must not hold the client's folder, terminal or pipes, nor hear its Ctrl-C.
+    command.current_dir(endpoint.path().ancestors().last().unwrap_or(endpoint.path()));
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(endpoint.open_log()?);
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    {
+        const DETACHED_PROCESS: u32 = 0x8;
+        std::os::windows::process::CommandExt::creation_flags(&mut command, DETACHED_PROCESS);
+    }
+    if let Some(announcement) = command.spawn()?.stdout {
+        BufReader::new(announcement).skip_until(b'\n')?;
+    }
+    Ok(())
+}

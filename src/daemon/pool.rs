@@ -1,0 +1,107 @@
+//! The maps that a process holds in memory: a [`Worker`] for each map and settings.
+//!
+//! A map is in use while anyone but the pool holds its worker. Of the others, only the most recently used stay.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender};
+use parking_lot::Mutex;
+
+use super::protocol::MapStatus;
+use super::worker::Worker;
+use crate::build::{Compiler, Settings};
+use crate::support::Diagnostic;
+
+/// How many last words of departed workers are kept for [`Pool::close`]. All of them are logged.
+const FAREWELLS: usize = 64;
+
+/// A build that hangs, or a disk that does, must not keep the process from exiting.
+const CLOSE_WITHIN: Duration = Duration::from_secs(60);
+
+/// Maps, and what they share.
+pub struct Pool {
+    compiler: Compiler,
+    spare: usize,
+    state: Mutex<State>,
+    farewells: Receiver<Diagnostic>,
+}
+
+struct State {
+    /// Least recently used first.
+    workers: Vec<Arc<Worker>>,
+    /// Each worker holds a clone until its last write to the cache. Absent once the pool is closed.
+    farewell: Option<Sender<Diagnostic>>,
+}
+
+impl Pool {
+    /// A pool that keeps `spare` maps besides those in use.
+    pub fn new(spare: usize) -> Self {
+        let (farewell, farewells) = crossbeam_channel::bounded(FAREWELLS);
+        let state = Mutex::new(State { workers: Vec::new(), farewell: Some(farewell) });
+        Self { compiler: Compiler::default(), spare, state, farewells }
+    }
+
+    /// The worker for `map`, started if need be.
+    pub(super) fn worker(&self, map: &Path, settings: &Settings) -> std::io::Result<Arc<Worker>> {
+        let mut state = self.state.lock();
+        let farewell =
+            state.farewell.clone().ok_or_else(|| std::io::Error::other("the daemon is stopping"))?;
+        let worker = match state.workers.iter().position(|worker| worker.serves(map, settings)) {
+            Some(position) => state.workers.remove(position),
+            None => Arc::new(Worker::start(&self.compiler, map, settings, farewell)?),
+        };
+        state.workers.push(worker.clone());
+        Ok(worker)
+    }
+
+    /// Drops the least recently used maps that are not in use. Each saves its work to the cache as it goes.
+    pub(super) fn trim(&self) {
+        let unused = |worker: &Arc<Worker>| Arc::strong_count(worker) == 1;
+        let workers = &mut self.state.lock().workers;
+        let excess = workers.iter().filter(|worker| unused(worker)).count().saturating_sub(self.spare);
+        workers.extract_if(.., |worker| unused(worker)).take(excess).for_each(drop);
+    }
+
+    pub(super) fn status(&self) -> Vec<MapStatus> {
+        self.state.lock().workers.iter().map(|worker| worker.status()).collect()
+    }
+
+    /// Waits until every map that is not being built has saved its work.
+    pub(super) fn flush(&self) {
+        let workers = self.state.lock().workers.clone();
+        let idle = workers.iter().filter(|worker| !worker.status().building);
+        for saved in idle.map(|worker| worker.persist()).collect::<Vec<_>>() {
+            let _ = saved.recv();
+        }
+    }
+
+    /// Cancels all builds and waits until their work is in the cache, but not until their memory is freed.
+    /// Returns the warnings that no report has carried.
+    pub fn close(&self) -> Vec<Diagnostic> {
+        let mut state = self.state.lock();
+        state.farewell = None;
+        state.workers.drain(..).for_each(|worker| worker.close());
+        drop(state);
+        let deadline = Instant::now() + CLOSE_WITHIN;
+        std::iter::from_fn(|| self.farewells.recv_deadline(deadline).ok()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_least_recently_used_idle_maps_are_dropped() {
+        let pool = Pool::new(2);
+        let open = |name: &str| pool.worker(Path::new(name), &Settings::default()).unwrap();
+        let _in_use = open("a");
+        for name in ["b", "c", "d", "b"] {
+            open(name);
+        }
+        pool.trim();
+        assert_eq!(pool.status().into_iter().map(|status| status.map).collect::<Vec<_>>(), ["a", "d", "b"]);
+    }
+}

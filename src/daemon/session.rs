@@ -1,0 +1,54 @@
+//! Carries out one client's task.
+//!
+//! Only the session's own thread writes to its client, so a client that stops reading holds up nobody else.
+
+use std::io;
+use std::path::Path;
+
+use crossbeam_channel::Receiver;
+
+use super::worker::{Job, News};
+use super::{Pool, Reply, Task, watch};
+use crate::build::{Event, Settings};
+use crate::support::Cancel;
+
+/// Where replies go. An error means that the client has gone.
+pub type Client<'a> = &'a mut dyn FnMut(Reply) -> io::Result<()>;
+
+/// Runs `task` to its end, or until `client` fails or `hangup` closes; whatever it had started is then cancelled.
+pub fn run(pool: &Pool, task: Task, hangup: &Receiver<()>, client: Client) -> io::Result<()> {
+    let outcome = match task {
+        // One map at a time: each uses every core, and together they would only need more memory.
+        Task::Build { maps, settings } => maps.iter().try_for_each(|map| build(pool, map, &settings, client)),
+        Task::Watch { roots, settings, poll } => watch::run(pool, roots, settings, poll, hangup, client),
+    };
+    pool.trim();
+    outcome.and_then(|()| client(Reply::Done))
+}
+
+fn build(pool: &Pool, map: &Path, settings: &Settings, client: Client) -> io::Result<()> {
+    let worker = pool.worker(map, settings)?;
+    let (sender, inbox) = crossbeam_channel::unbounded();
+    let cancel = Cancel::default();
+    let listener = Box::new(move |news| drop(sender.send(news)));
+    worker.build(Job { cancel: cancel.clone(), watched: false, listener });
+    pool.trim();
+    loop {
+        match inbox.recv().map_err(|_| io::Error::other("the daemon is stopping"))? {
+            News::Event(event) => client(reply_to(map, event)).inspect_err(|_| cancel.cancel())?,
+            News::Ended { report, .. } => {
+                let answered = client(Reply::Report(report));
+                worker.persist();
+                return answered;
+            }
+        }
+    }
+}
+
+/// How a client hears of an event in the build of `map`.
+pub fn reply_to(map: &Path, event: Event) -> Reply {
+    match event {
+        Event::Progress { stage, done, total } => Reply::Progress { map: map.to_owned(), stage, done, total },
+        Event::Preview(report) => Reply::Report(report),
+    }
+}

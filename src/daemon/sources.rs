@@ -1,0 +1,110 @@
+//! Which files are maps to build.
+//!
+//! A file that is named outright always is. In a folder, editors' autosaves and snapshots are not, nor is anything
+//! hidden; backups are already left out by their extension.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::support::Diagnostic;
+
+/// What lies under some paths.
+#[derive(Default)]
+pub struct Sources {
+    /// In the order of the paths, and by name within each; no file twice.
+    pub maps: Vec<PathBuf>,
+    /// Every folder that was searched.
+    pub folders: BTreeSet<PathBuf>,
+    /// The folders that could not be searched.
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Sources {
+    /// Searches those of `roots` that are folders, and takes the others as maps if they are named as one.
+    pub fn find(roots: &[PathBuf]) -> Self {
+        let mut sources = Self::default();
+        for root in roots {
+            if root.is_dir() {
+                sources.search(root);
+            } else if has_extension(root, &["map", "bsp"]) {
+                sources.maps.push(root.clone());
+            }
+        }
+        let mut seen = BTreeSet::new();
+        sources.maps.retain(|map| seen.insert(real_folder(map).join(map.file_name().unwrap_or_default())));
+        sources
+    }
+
+    fn search(&mut self, root: &Path) {
+        let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+        let wanted = |entry: &walkdir::DirEntry| match entry.file_type().is_dir() {
+            true => entry.depth() == 0 || is_searched_folder(entry.path()),
+            false => entry.file_type().is_file() && is_map(entry.path()),
+        };
+        for entry in walk.filter_entry(wanted) {
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => drop(self.folders.insert(entry.into_path())),
+                Ok(entry) => self.maps.push(entry.into_path()),
+                // Dangling links, loops of links and files that vanish meanwhile hide no map.
+                Err(error) if error.io_error().is_none_or(|io| io.kind() == std::io::ErrorKind::NotFound) => {
+                }
+                Err(error) => self.warnings.push(Diagnostic::warning("unreadable-folder", error.to_string())),
+            }
+        }
+    }
+}
+
+/// Whether a file of this name counts as a map when it is found in a folder.
+pub fn is_map(path: &Path) -> bool {
+    let stem = lower_case(path.file_stem());
+    let autosave =
+        stem.strip_suffix("autosave").is_some_and(|rest| rest.is_empty() || rest.ends_with(['.', '_']));
+    has_extension(path, &["map"]) && !autosave && !stem.starts_with('.')
+}
+
+fn is_searched_folder(path: &Path) -> bool {
+    let name = lower_case(path.file_name());
+    !name.starts_with('.') && name != "autosave" && name != "snapshots"
+}
+
+/// Whether `path` ends in one of `extensions`, in any letter case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|actual| extensions.iter().any(|extension| actual.eq_ignore_ascii_case(extension)))
+}
+
+/// Each of `maps` whose outputs would overwrite those of an earlier one, with the error to show.
+pub fn output_clashes<'a>(
+    maps: impl IntoIterator<Item = &'a PathBuf>,
+    out: Option<&Path>,
+) -> Vec<(&'a PathBuf, Diagnostic)> {
+    let mut owners = BTreeMap::new();
+    let clash = |map: &'a PathBuf| {
+        let stem = map.file_stem().unwrap_or_default();
+        // Windows and macOS take names that differ only in case for one file.
+        let stem = if cfg!(target_os = "linux") { stem.to_owned() } else { lower_case(Some(stem)).into() };
+        let owner = *owners.entry((out.is_none().then(|| real_folder(map)), stem)).or_insert(map);
+        (owner != map).then(|| {
+            let message = format!("{} and {} would write the same files", owner.display(), map.display());
+            (
+                map,
+                Diagnostic::error("output-clash", message)
+                    .hint("rename one, or build them to different folders"),
+            )
+        })
+    };
+    maps.into_iter().filter_map(clash).collect()
+}
+
+/// The folder that holds `file`, by the one name that it has whatever links lead there.
+fn real_folder(file: &Path) -> PathBuf {
+    let folder = file.parent().unwrap_or(file);
+    folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
+}
+
+fn lower_case(name: Option<&OsStr>) -> String {
+    name.unwrap_or_default().to_string_lossy().to_lowercase()
+}

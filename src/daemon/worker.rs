@@ -1,0 +1,243 @@
+//! One map's thread: runs its builds in turn, and writes to the cache when nobody is waiting.
+//!
+//! A panic in the compiler becomes a failed build, and costs only this map its incremental state.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{io, thread};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use parking_lot::Mutex;
+
+use super::protocol::MapStatus;
+use crate::build::{Compiler, Event, MapBuilder, Report, Request, Settings};
+use crate::support::{Cancel, Diagnostic};
+
+/// A mapper who has not saved for this long is probably playing, and will not wait on the cache.
+const PERSIST_AFTER: Duration = Duration::from_secs(2);
+
+/// Trees are walked by recursion. Only the pages that are touched cost memory.
+const STACK_BYTES: usize = 64 << 20;
+
+/// One build to run.
+pub struct Job {
+    pub cancel: Cancel,
+    /// Asks for previews, and for the folders to watch.
+    pub watched: bool,
+    pub listener: Box<dyn Fn(News) + Send + Sync>,
+}
+
+/// What a [`Job`]'s listener hears. A cancelled job just falls silent.
+pub enum News {
+    Event(Event),
+    Ended { report: Report, asset_folders: Vec<PathBuf> },
+}
+
+enum Order {
+    Build(Job),
+    /// The sender is dropped when it is done.
+    Persist(Sender<()>),
+    Close,
+}
+
+/// A handle on a map's thread, which ends when the handle is dropped.
+pub struct Worker {
+    map: PathBuf,
+    settings: Settings,
+    orders: Sender<Order>,
+    activity: Arc<Mutex<Activity>>,
+}
+
+#[derive(Default)]
+struct Activity {
+    /// The running job's, then those of the jobs behind it.
+    jobs: Vec<Cancel>,
+    watchers: usize,
+    builds: usize,
+    cancelled: usize,
+    ok: Option<bool>,
+}
+
+impl Worker {
+    /// Starts the thread. `farewell` gets its undelivered warnings, and is dropped after its last cache write.
+    pub fn start(
+        compiler: &Compiler,
+        map: &Path,
+        settings: &Settings,
+        farewell: Sender<Diagnostic>,
+    ) -> io::Result<Self> {
+        let (orders, inbox) = crossbeam_channel::unbounded();
+        let worker =
+            Self { map: map.to_owned(), settings: settings.clone(), orders, activity: Arc::default() };
+        let state = State::new(compiler, map, settings, worker.activity.clone());
+        let builder = thread::Builder::new().name("map".into()).stack_size(STACK_BYTES);
+        builder.spawn(move || state.obey(&inbox, farewell))?;
+        Ok(worker)
+    }
+
+    pub fn serves(&self, map: &Path, settings: &Settings) -> bool {
+        self.map == map && self.settings == *settings
+    }
+
+    pub fn build(&self, job: Job) {
+        // The lock keeps `jobs` in the order of the queue.
+        let mut activity = self.activity.lock();
+        activity.jobs.push(job.cancel.clone());
+        let _ = self.orders.send(Order::Build(job));
+    }
+
+    /// Saves to the cache without waiting for idleness. The channel closes when that is done.
+    pub fn persist(&self) -> Receiver<()> {
+        let (saving, saved) = crossbeam_channel::bounded(0);
+        let _ = self.orders.send(Order::Persist(saving));
+        saved
+    }
+
+    /// Cancels every job and ends the thread, even if others still hold the handle.
+    pub fn close(&self) {
+        let activity = self.activity.lock();
+        activity.jobs.iter().for_each(Cancel::cancel);
+        let _ = self.orders.send(Order::Close);
+    }
+
+    /// Notes that a client has begun (1) or ceased (-1) to watch the map.
+    pub fn count_watcher(&self, change: isize) {
+        let watchers = &mut self.activity.lock().watchers;
+        *watchers = watchers.saturating_add_signed(change);
+    }
+
+    pub fn status(&self) -> MapStatus {
+        let activity = self.activity.lock();
+        MapStatus {
+            map: self.map.display().to_string(),
+            profile: self.settings.profile,
+            building: !activity.jobs.is_empty(),
+            watched: activity.watchers > 0,
+            builds: activity.builds,
+            cancelled: activity.cancelled,
+            ok: activity.ok,
+        }
+    }
+}
+
+/// What the thread owns.
+struct State {
+    compiler: Compiler,
+    map: PathBuf,
+    settings: Settings,
+    activity: Arc<Mutex<Activity>>,
+    /// Absent before the first build, and after a panic.
+    builder: Option<MapBuilder>,
+    unsaved: bool,
+    /// From writing to the cache, which follows the report; they go out with the next one.
+    warnings: Vec<Diagnostic>,
+}
+
+impl State {
+    fn new(compiler: &Compiler, map: &Path, settings: &Settings, activity: Arc<Mutex<Activity>>) -> Self {
+        let (compiler, map, settings) = (compiler.clone(), map.to_owned(), settings.clone());
+        Self { compiler, map, settings, activity, builder: None, unsaved: false, warnings: Vec::new() }
+    }
+
+    fn obey(mut self, inbox: &Receiver<Order>, farewell: Sender<Diagnostic>) {
+        loop {
+            match inbox.recv_timeout(if self.unsaved { PERSIST_AFTER } else { Duration::MAX }) {
+                Ok(Order::Build(job)) => self.build(&job),
+                Ok(Order::Persist(_saving)) => self.persist(),
+                Err(RecvTimeoutError::Timeout) => self.persist(),
+                Ok(Order::Close) | Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+        self.persist();
+        for warning in self.warnings.drain(..) {
+            let _ = farewell.try_send(warning);
+        }
+        // Before the builder, so that an exiting process does not wait for its memory to be freed.
+        drop(farewell);
+    }
+
+    fn build(&mut self, job: &Job) {
+        let listener = |event| (job.listener)(News::Event(event));
+        let request = Request { cancel: job.cancel.clone(), preview: job.watched, listener: Some(&listener) };
+        let outcome = self.guarded(|builder| {
+            request
+                .cancel
+                .check()
+                .and_then(|()| builder.build(&request))
+                .ok()
+                .map(|report| (report, if job.watched { builder.asset_folders() } else { Vec::new() }))
+        });
+        let outcome = outcome.unwrap_or_else(|error| Some((failure(&self.map, *error), Vec::new())));
+        self.unsaved = self.builder.is_some();
+
+        let mut activity = self.activity.lock();
+        activity.jobs.remove(0);
+        let Some((mut report, asset_folders)) = outcome else {
+            activity.cancelled += 1;
+            return tracing::debug!(map = ?self.map, "cancelled");
+        };
+        activity.builds += 1;
+        activity.ok = Some(report.ok);
+        drop(activity);
+
+        let (ok, ms) = (report.ok, report.ms);
+        report.diagnostics.append(&mut self.warnings);
+        for diagnostic in &mut report.diagnostics {
+            // JSON has no spelling for these.
+            diagnostic.position.take_if(|position| !position.iter().all(|value| value.is_finite()));
+        }
+        (job.listener)(News::Ended { report, asset_folders });
+        tracing::debug!(map = ?self.map, ok, ms, "built");
+    }
+
+    fn persist(&mut self) {
+        if std::mem::take(&mut self.unsaved) {
+            let as_warning = |error: Box<Diagnostic>| vec![Diagnostic::warning(&error.code, error.message)];
+            for warning in self.guarded(MapBuilder::persist).unwrap_or_else(as_warning) {
+                tracing::warn!(map = ?self.map, "{}", warning.message);
+                self.warnings.push(warning);
+            }
+        }
+    }
+
+    /// Runs `work` on the builder. If it panics, nothing that the builder knew is trusted again.
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut MapBuilder) -> T) -> Result<T, Box<Diagnostic>> {
+        let open = || self.compiler.open(self.map.clone(), self.settings.clone());
+        panic::catch_unwind(AssertUnwindSafe(|| work(self.builder.get_or_insert_with(open)))).map_err(
+            |payload| {
+                self.builder = None;
+                let text = payload.downcast_ref::<String>().map(String::as_str);
+                let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no reason given");
+                let error = Diagnostic::error("internal-error", format!("the compiler panicked: {text}"));
+                Box::new(
+                    error.hint("this is a bug in hotbrush, not in the map; please report it with the map"),
+                )
+            },
+        )
+    }
+}
+
+/// The report of a build that never got to make its own.
+pub fn failure(map: &Path, error: Diagnostic) -> Report {
+    let diagnostics = vec![error.in_file(map.to_string_lossy())];
+    Report { map: map.to_owned(), finished: true, diagnostics, ..Report::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_an_error_and_the_next_build_starts_afresh() {
+        let mut state =
+            State::new(&Compiler::default(), Path::new("absent.map"), &Settings::default(), Arc::default());
+        let error = state.guarded(|_| panic!("plane {}", 7)).unwrap_err();
+        assert_eq!((&*error.code, &*error.message), ("internal-error", "the compiler panicked: plane 7"));
+        assert!(state.builder.is_none());
+
+        let report = state.guarded(|builder| builder.build(&Request::default())).unwrap().unwrap();
+        assert_eq!(report.diagnostics[0].code, "unreadable-source");
+    }
+}
