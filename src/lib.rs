@@ -28,4 +28,5 @@ mod daemon;
 mod cli;
 
 pub use build::{Compiler, Event, MapBuilder, Profile, Report, Request, Settings, StageReport, Stages};
+pub use cli::run;
 pub use support::{Cancel, Cancelled, Diagnostic, Severity};

@@ -1,1 +1,62 @@
-//! The command line.
+//! The command line: reads flags and `config.toml`, hands the work on, and shows what comes back.
+//!
+//! Results go to stdout; diagnostics and progress go to stderr. Nothing here knows how a map is compiled.
+
+mod arguments;
+mod cache;
+mod compile;
+mod config;
+mod control;
+mod diagnostics;
+mod options;
+mod reporter;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::support::Diagnostic;
+use arguments::{Arguments, Command};
+
+/// Why a command could not do its work.
+enum Failure {
+    /// The flags or settings are wrong: exit status 2.
+    Usage(Box<Diagnostic>),
+    /// Anything else: exit status 1.
+    Fault(Box<Diagnostic>),
+}
+
+impl Failure {
+    fn usage(error: Diagnostic) -> Self {
+        Self::Usage(Box::new(error))
+    }
+
+    fn fault(error: Diagnostic) -> Self {
+        Self::Fault(Box::new(error))
+    }
+}
+
+/// Whether a command found all well, if it could do its work at all.
+type Outcome = Result<bool, Failure>;
+
+/// Runs the `hotbrush` command with this process's arguments. The process should exit when it returns.
+pub fn run() -> ExitCode {
+    let Arguments { command, json } = Arguments::parse();
+    let outcome = match command {
+        Command::Build(flags) => compile::build(&flags, json),
+        Command::Watch { flags, poll } => compile::watch(&flags, poll, json),
+        Command::Status => control::status(json),
+        Command::Stop => control::stop(json),
+        Command::Daemon { idle, quiet } => control::daemon(idle, quiet),
+        Command::Cache { action, flags } => cache::run(action, &flags, json),
+    };
+    let (status, error) = match outcome {
+        Ok(true) => return ExitCode::SUCCESS,
+        Ok(false) => return ExitCode::FAILURE,
+        Err(Failure::Fault(error)) => (1, error),
+        Err(Failure::Usage(error)) => (2, error),
+    };
+    diagnostics::show(&[*error], None);
+    ExitCode::from(status)
+}

@@ -1,0 +1,90 @@
+//! `build` and `watch`.
+
+use std::io;
+use std::mem::ManuallyDrop;
+use std::num::NonZeroU64;
+use std::time::Duration;
+
+use super::arguments::BuildFlags;
+use super::options::{BuildOptions, Context};
+use super::reporter::Reporter;
+use super::{Failure, Outcome, diagnostics};
+use crate::daemon::{self, Connection, Endpoint, Pool, Reply, Sources, Task, output_clashes};
+use crate::support::Diagnostic;
+
+pub fn build(flags: &BuildFlags, json: bool) -> Outcome {
+    let options = Context::load(&flags.cache)?.build(flags)?;
+    let Sources { maps, warnings, .. } = find_maps(&options)?;
+    diagnostics::show(&warnings, None);
+    if maps.is_empty() {
+        let roots: Vec<_> = options.roots.iter().map(|root| root.display().to_string()).collect();
+        let error = Diagnostic::error("no-maps", format!("there is no .map file in {}", roots.join(" or ")));
+        return Err(Failure::usage(error.hint("name a map or a folder of maps: hotbrush build maps/")));
+    }
+    execute(Task::Build { maps, settings: options.settings }, options.daemon, json)
+}
+
+pub fn watch(flags: &BuildFlags, poll_ms: Option<NonZeroU64>, json: bool) -> Outcome {
+    let options = Context::load(&flags.cache)?.build(flags)?;
+    find_maps(&options)?;
+    let poll = poll_ms.or(options.poll_ms).map(|ms| Duration::from_millis(ms.get()));
+    execute(Task::Watch { roots: options.roots, settings: options.settings, poll }, options.daemon, json)
+}
+
+fn find_maps(options: &BuildOptions) -> Result<Sources, Failure> {
+    let sources = Sources::find(&options.roots);
+    match output_clashes(&sources.maps, options.settings.out.as_deref()).into_iter().next() {
+        Some((_, error)) => Err(Failure::usage(error)),
+        None => Ok(sources),
+    }
+}
+
+fn execute(task: Task, use_daemon: bool, json: bool) -> Outcome {
+    let watching = matches!(task, Task::Watch { .. });
+    let mut reporter = Reporter::new(json, watching);
+    // With nobody reading, a watch has no purpose left; a build still has its outputs to write.
+    let mut show = |reply| reporter.show(reply).or_else(|error| if watching { Err(error) } else { Ok(()) });
+    match use_daemon.then(|| connect(&task)).flatten() {
+        Some((endpoint, mut connection)) => loop {
+            let reply = connection.receive().map_err(|error| lost(&endpoint, &error))?;
+            if matches!(reply, Reply::Done) || show(reply).is_err() {
+                break;
+            }
+        },
+        None => {
+            // The process is about to exit, which frees memory faster than dropping it would.
+            let pool = ManuallyDrop::new(Pool::new(0));
+            let outcome = daemon::run(&pool, task, &crossbeam_channel::never(), &mut show);
+            diagnostics::show(&pool.close(), None);
+            if let Err(error) = outcome
+                && error.kind() != io::ErrorKind::BrokenPipe
+            {
+                return Err(Failure::fault(Diagnostic::error("cannot-build", error.to_string())));
+            }
+        }
+    }
+    Ok(reporter.finish())
+}
+
+/// The daemon only makes builds faster, so being without one is a warning.
+fn connect(task: &Task) -> Option<(Endpoint, Connection)> {
+    let connected = Endpoint::from_environment()
+        .and_then(|endpoint| Connection::start(&endpoint, task).map(|connection| (endpoint, connection)));
+    let warn = |error: &io::Error| {
+        let warning = Diagnostic::warning("no-daemon", format!("building without the daemon: {error}"));
+        diagnostics::show(
+            &[warning.hint("HOTBRUSH_SOCKET gives it another place; --no-daemon does without")],
+            None,
+        );
+    };
+    connected.inspect_err(warn).ok()
+}
+
+fn lost(endpoint: &Endpoint, error: &io::Error) -> Failure {
+    let message = match error.kind() {
+        io::ErrorKind::InvalidData => format!("the daemon's reply cannot be read: {error}"),
+        _ => "the daemon was stopped, or replaced by another version".to_owned(),
+    };
+    let hint = format!("run the command again; if nobody stopped it, see {}", endpoint.log_path().display());
+    Failure::fault(Diagnostic::error("daemon-lost", message).hint(hint))
+}

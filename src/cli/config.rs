@@ -1,0 +1,94 @@
+//! Reads `config.toml`. Every complaint about it names its line.
+
+use std::fs::File;
+use std::io::Read;
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::Failure;
+use super::arguments::Stage;
+use crate::build::Profile;
+use crate::support::Diagnostic;
+
+const FILE_NAME: &str = "config.toml";
+
+/// No settings file comes near this many bytes.
+const SIZE_LIMIT: u64 = 1 << 20;
+
+/// The keys of the file; the `config.toml` at the top of this repository explains each.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Keys {
+    pub maps: Vec<Spanned<PathBuf>>,
+    pub base: Vec<Spanned<PathBuf>>,
+    pub out: Option<Spanned<PathBuf>>,
+    pub stages: Option<Vec<Stage>>,
+    pub profile: Option<Profile>,
+    pub jobs: Option<Spanned<usize>>,
+    pub deny_warnings: bool,
+    pub daemon: Option<bool>,
+    pub watch: WatchKeys,
+    pub cache: CacheKeys,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct WatchKeys {
+    pub poll_ms: Option<NonZeroU64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CacheKeys {
+    pub enabled: Option<bool>,
+    pub folder: Option<PathBuf>,
+    pub limit: Option<ByteSize>,
+}
+
+/// A settings file, or the lack of one.
+#[derive(Default)]
+pub struct Config {
+    pub keys: Keys,
+    path: PathBuf,
+    text: String,
+}
+
+impl Config {
+    /// Reads the file at the absolute path `named`, or else the nearest one in `here` or above.
+    pub fn load(named: Option<PathBuf>, here: &Path) -> Result<Self, Failure> {
+        let nearest = || here.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file());
+        let Some(path) = named.or_else(nearest) else { return Ok(Self::default()) };
+        let mut config = Self { path, ..Self::default() };
+        let mut bytes = Vec::new();
+        let read = File::open(&config.path).and_then(|file| file.take(SIZE_LIMIT).read_to_end(&mut bytes));
+        if read.map_err(|error| config.refuse(None, &error.to_string()))? as u64 == SIZE_LIMIT {
+            return Err(config.refuse(None, "the file is over 1 MiB"));
+        }
+        // A comment in an old code page is harmless, and a path in one is reported as not found.
+        config.text = String::from_utf8_lossy(&bytes).into_owned();
+        config.keys = toml::from_str(&config.text)
+            .map_err(|error| config.refuse(error.span().map(|span| span.start), error.message()))?;
+        Ok(config)
+    }
+
+    /// The folder that the file's paths are relative to.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    /// Points `error` at the line of the file that holds byte `offset`.
+    pub fn locate(&self, offset: Option<usize>, error: Diagnostic) -> Diagnostic {
+        let line_of =
+            |offset| self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u32 + 1;
+        Diagnostic { line: offset.map(line_of), ..error.in_file(self.path.to_string_lossy()) }
+    }
+
+    fn refuse(&self, offset: Option<usize>, why: &str) -> Failure {
+        let error = Diagnostic::error("bad-config", format!("cannot read the settings: {why}"));
+        Failure::usage(self.locate(offset, error.hint("--config names another settings file")))
+    }
+}

@@ -1,0 +1,79 @@
+//! `status`, `stop` and `daemon`.
+
+use std::io;
+use std::num::NonZeroU64;
+use std::path::Path;
+use std::time::Duration;
+
+use indicatif::HumanDuration;
+use serde_json::json;
+use tracing::Level;
+
+use super::terminal::{self, count, short_path};
+use super::{Failure, Outcome};
+use crate::daemon::{self, Endpoint, Server, Status};
+use crate::support::Diagnostic;
+
+const NOT_RUNNING: &str = "No daemon is running.";
+
+pub fn status(json: bool) -> Outcome {
+    let status = at_endpoint("ask", |endpoint| daemon::status(&endpoint))?;
+    let mut value = json!(status);
+    value["running"] = status.is_some().into();
+    terminal::answer(json, &value, &status.as_ref().map_or(NOT_RUNNING.into(), describe));
+    Ok(true)
+}
+
+fn describe(status: &Status) -> String {
+    let uptime = HumanDuration(Duration::from_secs(status.uptime_seconds));
+    let held = count(status.maps.len(), "map");
+    let mut lines = vec![format!("The daemon (pid {}) has run for {uptime}, and holds {held}.", status.pid)];
+    for map in status.maps.iter().rev() {
+        let state = match map.ok {
+            _ if map.building => "building",
+            Some(true) => "finished",
+            Some(false) => "failed",
+            None => "waiting",
+        };
+        let watched = if map.watched { ", watched" } else { "" };
+        let profile = format!("{:?}", map.profile).to_lowercase();
+        let (path, builds) = (short_path(Path::new(&map.map)), count(map.builds, "build"));
+        lines.push(format!("{state:>10} {path} ({profile} profile, {builds}{watched})"));
+    }
+    lines.join("\n")
+}
+
+pub fn stop(json: bool) -> Outcome {
+    let stopped = at_endpoint("stop", |endpoint| daemon::stop(&endpoint))?;
+    terminal::answer(
+        json,
+        &json!({ "stopped": stopped }),
+        if stopped { "The daemon has stopped." } else { NOT_RUNNING },
+    );
+    Ok(true)
+}
+
+pub fn daemon(idle_seconds: Option<NonZeroU64>, quiet: bool) -> Outcome {
+    tracing_subscriber::fmt()
+        .with_max_level(if quiet { Level::INFO } else { Level::DEBUG })
+        .with_target(false)
+        .with_ansi(terminal::stderr_has_colour())
+        .with_writer(io::stderr)
+        // Complaining of a closed stderr, on stderr, would panic.
+        .log_internal_errors(false)
+        .init();
+    let server = at_endpoint("start", |endpoint| {
+        let announcement = format!("Listening on {}", short_path(endpoint.path()));
+        // The client that started us waits for this line.
+        Server::bind(endpoint).inspect(|_| drop(terminal::print(&announcement)))
+    })?;
+    server.serve(idle_seconds.map(|seconds| Duration::from_secs(seconds.get())));
+    Ok(true)
+}
+
+fn at_endpoint<T>(verb: &str, work: impl FnOnce(Endpoint) -> io::Result<T>) -> Result<T, Failure> {
+    let describe = |error| Diagnostic::error("daemon", format!("cannot {verb} the daemon: {error}"));
+    let endpoint = Endpoint::from_environment().map_err(|error| Failure::fault(describe(error)))?;
+    let place = endpoint.path().display().to_string();
+    work(endpoint).map_err(|error| Failure::fault(describe(error).in_file(place)))
+}

@@ -1,0 +1,155 @@
+//! Settles what to do from flags, then `config.toml`, then defaults, and refuses what cannot work.
+//!
+//! Every path comes out absolute, since the daemon's current folder is not the client's.
+
+use std::num::NonZeroU64;
+use std::path::{Component, Path, PathBuf};
+
+use directories::ProjectDirs;
+use toml::Spanned;
+
+use super::Failure;
+use super::arguments::{BuildFlags, CacheFlags, Stage};
+use super::config::Config;
+use crate::build::{Settings, Stages};
+use crate::daemon::has_extension;
+use crate::support::Diagnostic;
+
+/// More threads than any machine has cores: a slip of the finger, which would exhaust the system.
+const JOBS_LIMIT: usize = 1024;
+
+/// What `build` and `watch` are to do.
+pub struct BuildOptions {
+    /// Maps, and folders of maps.
+    pub roots: Vec<PathBuf>,
+    pub settings: Settings,
+    pub daemon: bool,
+    pub poll_ms: Option<NonZeroU64>,
+}
+
+/// Where the cache is, and its cap in bytes.
+pub struct CacheOptions {
+    pub folder: Option<PathBuf>,
+    pub limit: Option<u64>,
+}
+
+/// The places that settings come from, other than flags.
+pub struct Context {
+    here: PathBuf,
+    config: Config,
+}
+
+/// Says what is wrong with a path, if anything is.
+type Check = fn(&Path) -> Result<(), String>;
+
+impl Context {
+    pub fn load(flags: &CacheFlags) -> Result<Self, Failure> {
+        let here = std::env::current_dir().map_err(|error| {
+            Failure::usage(Diagnostic::error("bad-path", format!("cannot find the current folder: {error}")))
+        })?;
+        let config = Config::load(flags.config.as_ref().map(|path| resolve(&here, path)), &here)?;
+        Ok(Self { here, config })
+    }
+
+    pub fn cache(&self, flags: &CacheFlags) -> CacheOptions {
+        let keys = &self.config.keys.cache;
+        let folder = (flags.folder.as_ref().map(|folder| resolve(&self.here, folder)))
+            .or_else(|| keys.folder.as_ref().map(|folder| resolve(self.config.folder(), folder)))
+            .or_else(|| Some(ProjectDirs::from("", "", "hotbrush")?.cache_dir().to_owned()));
+        CacheOptions { folder, limit: flags.limit.or(keys.limit).map(|size| size.as_u64()) }
+    }
+
+    pub fn build(&self, flags: &BuildFlags) -> Result<BuildOptions, Failure> {
+        let keys = &self.config.keys;
+        let roots = self.paths(&flags.paths, &keys.maps, check_root)?;
+        let cache = self.cache(&flags.cache);
+        let cached = !flags.no_cache && (flags.cache.folder.is_some() || keys.cache.enabled != Some(false));
+        let runs =
+            |stage| flags.stages.as_ref().or(keys.stages.as_ref()).is_none_or(|all| all.contains(&stage));
+        let settings = Settings {
+            bases: self.paths(&flags.bases, &keys.base, check_base)?,
+            out: self.paths(flags.out.as_slice(), keys.out.as_slice(), check_out)?.pop(),
+            stages: Stages { vis: runs(Stage::Vis), light: runs(Stage::Light), aas: runs(Stage::Aas) },
+            profile: flags.profile.or(keys.profile).unwrap_or_default(),
+            jobs: self.jobs(flags.jobs)?,
+            deny_warnings: flags.deny_warnings || keys.deny_warnings,
+            cache: cache.folder.filter(|_| cached),
+            cache_limit: cache.limit,
+        };
+        Ok(BuildOptions {
+            roots: if roots.is_empty() { vec![self.here.clone()] } else { roots },
+            settings,
+            daemon: !flags.no_daemon && keys.daemon != Some(false),
+            poll_ms: keys.watch.poll_ms,
+        })
+    }
+
+    /// The paths in `flags`, or else those in `keys`, each of which must pass `check`.
+    fn paths(
+        &self,
+        flags: &[PathBuf],
+        keys: &[Spanned<PathBuf>],
+        check: Check,
+    ) -> Result<Vec<PathBuf>, Failure> {
+        let checked = |folder: &Path, given: &Path, offset: Option<usize>| {
+            let path = resolve(folder, given);
+            check(&path)
+                .map_err(|why| self.refuse(offset, "bad-path", format!("{}: {why}", given.display())))?;
+            Ok(path)
+        };
+        match flags {
+            [] => keys
+                .iter()
+                .map(|key| checked(self.config.folder(), key.get_ref(), Some(key.span().start)))
+                .collect(),
+            _ => flags.iter().map(|flag| checked(&self.here, flag, None)).collect(),
+        }
+    }
+
+    fn jobs(&self, flag: Option<usize>) -> Result<usize, Failure> {
+        let key = self.config.keys.jobs.as_ref().map(|key| (*key.get_ref(), Some(key.span().start)));
+        match flag.map(|jobs| (jobs, None)).or(key).unwrap_or_default() {
+            (jobs @ ..=JOBS_LIMIT, _) => Ok(jobs),
+            (jobs, offset) => {
+                Err(self.refuse(offset, "bad-jobs", format!("{jobs} jobs is over the limit of {JOBS_LIMIT}")))
+            }
+        }
+    }
+
+    /// A usage error, about the settings file at `offset` or else about a flag.
+    fn refuse(&self, offset: Option<usize>, code: &str, message: String) -> Failure {
+        let error = Diagnostic::error(code, message);
+        Failure::usage(if offset.is_some() { self.config.locate(offset, error) } else { error })
+    }
+}
+
+fn check_root(path: &Path) -> Result<(), String> {
+    let metadata = path.metadata().map_err(|error| error.to_string())?;
+    let usable = metadata.is_dir() || (metadata.is_file() && has_extension(path, &["map", "bsp"]));
+    if usable { Ok(()) } else { Err("this is not a .map, a .bsp or a folder".into()) }
+}
+
+fn check_base(path: &Path) -> Result<(), String> {
+    if path.is_dir() { Ok(()) } else { Err("there is no such game folder".into()) }
+}
+
+fn check_out(path: &Path) -> Result<(), String> {
+    if path.is_file() { Err("outputs need a folder, and this is a file".into()) } else { Ok(()) }
+}
+
+/// `path` as seen from `folder`, free of `.` and `..`. Links keep their names, since a map's place in its game
+/// folder matters, except that `..` steps out of where a link really leads.
+fn resolve(folder: &Path, path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for component in folder.join(path).components() {
+        if component == Component::ParentDir {
+            if cfg!(unix) && resolved.is_symlink() {
+                resolved = resolved.canonicalize().unwrap_or(resolved);
+            }
+            resolved.pop();
+        } else {
+            resolved.push(component);
+        }
+    }
+    resolved
+}

@@ -1,0 +1,206 @@
+//! Shows a task's replies as they come: progress bars, diagnostics, and a line for each result.
+
+use std::collections::BTreeMap;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anstyle::AnsiColor;
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::diagnostics;
+use super::terminal::{self, count, short_path};
+use crate::build::Report;
+use crate::daemon::Reply;
+use crate::support::Diagnostic;
+
+/// A stage that took less than this share of a build does not explain its time.
+const NOTABLE_SHARE: f64 = 0.1;
+
+pub struct Reporter {
+    json: bool,
+    watching: bool,
+    /// Absent unless a person is looking.
+    progress: Option<MultiProgress>,
+    bars: BTreeMap<PathBuf, ProgressBar>,
+    /// The warnings that each map last built with. A mapper need not read them again at each save.
+    known: BTreeMap<PathBuf, Vec<(String, String)>>,
+    built: usize,
+    failed: usize,
+}
+
+impl Reporter {
+    pub fn new(json: bool, watching: bool) -> Self {
+        let progress = (!json && io::stderr().is_terminal()).then(MultiProgress::new);
+        Self { json, watching, progress, bars: BTreeMap::new(), known: BTreeMap::new(), built: 0, failed: 0 }
+    }
+
+    /// Fails if stdout is closed.
+    pub fn show(&mut self, reply: Reply) -> io::Result<()> {
+        match reply {
+            Reply::Report(report) => return self.report(report),
+            Reply::Progress { map, stage, done, total } => self.advance(map, stage, done, total),
+            Reply::Notice(notice) => {
+                self.failed += usize::from(notice.is_error());
+                self.above_bars(|| diagnostics::show(&[notice], None));
+            }
+            Reply::Watching { maps } if !self.json => {
+                let text = format!("{}; Ctrl-C stops", count(maps, "map"));
+                terminal::print_aside(&headed(AnsiColor::Cyan, "Watching", &text));
+            }
+            Reply::Watching { .. } | Reply::Status(_) | Reply::Done => {}
+        }
+        Ok(())
+    }
+
+    /// Sums up, and returns whether everything was built.
+    pub fn finish(self) -> bool {
+        if !self.json && !self.watching && self.built + self.failed > 1 {
+            let _ = terminal::print(&format!("{} built, {} failed.", count(self.built, "map"), self.failed));
+        }
+        self.failed == 0
+    }
+
+    fn advance(&mut self, map: PathBuf, stage: String, done: usize, total: usize) {
+        let Some(progress) = &self.progress else { return };
+        let bar = self.bars.entry(map).or_insert_with_key(|map| {
+            let style = ProgressStyle::with_template("{prefix:>9.bold} [{bar:30}] {percent:>3}% {wide_msg}");
+            let style = style.expect("the template is well formed").progress_chars("=> ");
+            let bar = ProgressBar::hidden().with_style(style).with_message(short_path(map));
+            progress.add(bar.with_finish(ProgressFinish::AndClear))
+        });
+        bar.update(|state| {
+            state.set_len(total as u64);
+            state.set_pos(done as u64);
+        });
+        bar.set_prefix(stage);
+    }
+
+    fn above_bars<T>(&self, write: impl FnOnce() -> T) -> T {
+        match &self.progress {
+            Some(progress) => progress.suspend(write),
+            None => write(),
+        }
+    }
+
+    fn report(&mut self, mut report: Report) -> io::Result<()> {
+        self.bars.remove(&report.map);
+        self.built += usize::from(report.ok && report.finished);
+        self.failed += usize::from(!report.ok);
+        if self.json {
+            for path in report.outputs.iter_mut().chain([&mut report.map]) {
+                *path = path.to_string_lossy().into_owned().into();
+            }
+            return terminal::print_json(&report);
+        }
+        let fresh = self.fresh_diagnostics(&report);
+        self.above_bars(|| {
+            diagnostics::show(&fresh, Some(&report.map));
+            terminal::print(&summary(&report))
+        })
+    }
+
+    /// Errors, and the warnings that are new. Line numbers shift with every edit, so they make no warning new.
+    fn fresh_diagnostics(&mut self, report: &Report) -> Vec<Diagnostic> {
+        let identity = |diagnostic: &Diagnostic| (diagnostic.code.clone(), diagnostic.message.clone());
+        let known = self.known.entry(report.map.clone()).or_default();
+        let is_fresh = |it: &&Diagnostic| it.is_error() || known.binary_search(&identity(it)).is_err();
+        let fresh = report.diagnostics.iter().filter(is_fresh).cloned().collect();
+        // A preview or a failure may have stopped short of the stage that would repeat a warning.
+        if report.ok && report.finished {
+            known.clear();
+        }
+        known.extend(report.diagnostics.iter().map(identity));
+        known.sort();
+        known.dedup();
+        fresh
+    }
+}
+
+/// One line that says what is on disk now.
+fn summary(report: &Report) -> String {
+    let errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
+    let counts = [(errors, "error"), (report.diagnostics.len() - errors, "warning")];
+    let problems = counts.iter().filter(|(number, _)| *number > 0);
+    let problems: String = problems.map(|&(number, noun)| format!(", {}", count(number, noun))).collect();
+    let time = duration(report.ms);
+    if !report.ok {
+        let text = format!("{} in {time}{problems}; any earlier output is kept", short_path(&report.map));
+        headed(AnsiColor::Red, "Failed", &text)
+    } else if report.finished {
+        headed(
+            AnsiColor::Green,
+            "Finished",
+            &format!("{} in {time}{}{problems}", outputs(report), costs(report)),
+        )
+    } else {
+        let text = format!("{} in {time}; playable now, finished output follows", outputs(report));
+        headed(AnsiColor::Yellow, "Preview", &text)
+    }
+}
+
+fn headed(colour: AnsiColor, heading: &str, text: &str) -> String {
+    let style = colour.on_default().bold();
+    format!("{style}{heading:>9}{style:#} {text}")
+}
+
+/// "maps/a.bsp, .prt, .aas".
+fn outputs(report: &Report) -> String {
+    let first = report.outputs.first().unwrap_or(&report.map);
+    let name = |other: &Path| match other.extension() {
+        Some(extension) if first.with_extension(extension) == other => format!(", .{}", extension.display()),
+        _ => format!(", {}", short_path(other)),
+    };
+    short_path(first) + &report.outputs.iter().skip(1).map(|other| name(other)).collect::<String>()
+}
+
+/// Where the time went: " (light 1.20 s, vis 310 ms)".
+fn costs(report: &Report) -> String {
+    let mut stages: Vec<_> = report.stages.iter().filter(|(_, stage)| stage.computed > 0).collect();
+    if stages.is_empty() {
+        return " (nothing to compute)".into();
+    }
+    stages.retain(|(_, stage)| stage.ms >= report.ms * NOTABLE_SHARE);
+    stages.sort_by(|(_, a), (_, b)| b.ms.total_cmp(&a.ms));
+    let costs: Vec<_> = stages.iter().map(|(name, stage)| format!("{name} {}", duration(stage.ms))).collect();
+    if costs.is_empty() { String::new() } else { format!(" ({})", costs.join(", ")) }
+}
+
+fn duration(ms: f64) -> String {
+    match ms {
+        ..10.0 => format!("{ms:.1} ms"),
+        ..1000.0 => format!("{ms:.0} ms"),
+        _ => format!("{:.2} s", ms / 1000.0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::build::StageReport;
+
+    #[test]
+    fn the_summary_says_what_is_on_disk() {
+        let stage = |ms, computed| StageReport { ms, computed, reused: 0 };
+        let finished = Report {
+            map: "a.map".into(),
+            ok: true,
+            finished: true,
+            outputs: vec!["a.bsp".into(), "a.aas".into()],
+            stages: [("bsp".into(), stage(20.0, 1)), ("light".into(), stage(1200.0, 9))].into(),
+            ms: 1250.0,
+            ..Report::default()
+        };
+        let preview = Report { finished: false, ms: 42.0, ..finished.clone() };
+        let failed =
+            Report { ok: false, diagnostics: vec![Diagnostic::error("leak", "")], ..finished.clone() };
+        assert_eq!(
+            [finished, preview, failed]
+                .map(|report| anstream::adapter::strip_str(&summary(&report)).to_string()),
+            [
+                " Finished a.bsp, .aas in 1.25 s (light 1.20 s)",
+                "  Preview a.bsp, .aas in 42 ms; playable now, finished output follows",
+                "   Failed a.map in 1.25 s, 1 error; any earlier output is kept",
+            ]
+        );
+    }
+}
