@@ -73,7 +73,7 @@ impl Mesh {
             writeln!(uvs, "*MESH_TVERT {i} {s:.4} {:.4} 0.0000", 1.0 - t).unwrap();
         }
         for (i, &[a, b, c]) in self.triangles.iter().enumerate() {
-            let edges = "AB: 1 BC: 1 CA: 1 *MESH_SMOOTHING 0 *MESH_MTLID 0";
+            let edges = format!("AB: 1 BC: 1 CA: 1 *MESH_SMOOTHING {} *MESH_MTLID 0", 1 + i / 2);
             writeln!(faces, "*MESH_FACE {i}: A: {a} B: {b} C: {c} {edges}").unwrap();
             writeln!(uv_faces, "*MESH_TFACE {i} {a} {b} {c}").unwrap();
             let DVec3 { x, y, z } = self.vertices[a].1;

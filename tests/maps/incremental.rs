@@ -1,0 +1,180 @@
+//! Work follows the edit, and the result is still a clean build's, byte for byte.
+
+use std::time::Duration;
+
+use hotbrush::{Compiler, Event, MapBuilder, Profile, Report, Request};
+
+use crate::edits::{Edit, Level};
+use crate::support::*;
+
+/// A level, and a builder that has followed every edit to it.
+struct Session {
+    level: Level,
+    builder: MapBuilder,
+    last: Report,
+    last_good: Outputs,
+}
+
+impl Session {
+    fn start(level: Level) -> Self {
+        let mut builder = level.game.open();
+        let last = builder.build(&Request::default()).unwrap();
+        assert!(last.ok, "{:#?}", last.diagnostics);
+        Self { last_good: level.game.outputs(), level, builder, last }
+    }
+
+    /// Builds what was saved, and compares the result with that of a new builder on another number of threads.
+    #[track_caller]
+    fn rebuild(&mut self, request: &Request, context: &str) -> &Report {
+        self.last = self.builder.build(request).unwrap();
+        let (game, out) = (&self.level.game, tempfile::tempdir().unwrap());
+        let mut settings = game.settings.clone();
+        (settings.out, settings.cache) = (Some(out.path().into()), None);
+        settings.jobs = self.level.random.usize(1..5);
+        let clean =
+            Compiler::default().open(game.map_file("map"), settings).build(&Request::default()).unwrap();
+        assert_eq!((self.last.ok, &self.last.diagnostics), (clean.ok, &clean.diagnostics), "{context}");
+
+        let mut expected = Outputs::beside(&out.path().join("test"));
+        if clean.ok {
+            self.last_good = expected.clone();
+        } else {
+            expected.0.extend(self.last_good.0.clone());
+        }
+        assert_eq!(game.outputs(), expected, "{context}");
+        &self.last
+    }
+
+    /// Starts a build and cancels it: at its first event, or at a random moment.
+    fn interrupt(&mut self) {
+        let mut request = Request::default();
+        let cancel = request.cancel.clone();
+        let on_event = |_: Event| cancel.cancel();
+        request.preview = self.level.random.bool();
+        request.listener = Some(&on_event);
+        let delay = Duration::from_secs_f64(self.level.random.f64() * self.last.ms / 1000.0);
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(delay);
+                cancel.cancel();
+            });
+            // It may finish first. Either way, the next build must come out right.
+            drop(self.builder.build(&request));
+        });
+    }
+}
+
+/// Makes `steps` different edits in a random order, with cancelled builds and restarts between them.
+fn edit_at_random(seed: u64, profile: Profile, steps: usize) {
+    let mut level = Level::new(seed);
+    let mut edits = Edit::ALL;
+    level.random.shuffle(&mut edits);
+    level.game.settings.profile = profile;
+    level.game.settings.jobs = 1 + seed as usize % 3;
+    level.game.settings.cache = Some(level.game.path("cache"));
+    let mut session = Session::start(level);
+    for (step, &edit) in edits[..steps].iter().enumerate() {
+        match session.level.random.u8(..6) {
+            // A build that is cut short may have published this other edit, which a leak would then keep.
+            0 | 1 if edit != Edit::Leak => {
+                let other = session.level.random.choice([Edit::MoveLight, Edit::AddStructure]).unwrap();
+                session.level.apply(other);
+                session.interrupt();
+            }
+            2 => {
+                assert_eq!(session.builder.persist(), []);
+                session.builder = session.level.game.open();
+            }
+            _ => {}
+        }
+        session.level.apply(edit);
+        let mut request = Request::default();
+        request.preview = session.level.random.bool();
+        let report = session.rebuild(&request, &format!("seed {seed}, after {:?}", &edits[..=step]));
+        assert_eq!((report.ok, report.finished), (edit != Edit::Leak, true), "{:#?}", report.diagnostics);
+    }
+}
+
+#[test]
+fn random_edits_give_a_clean_build_s_bytes() {
+    for seed in 0..3 {
+        edit_at_random(seed, Profile::Default, Edit::ALL.len());
+    }
+}
+
+#[test]
+fn random_edits_give_a_clean_build_s_bytes_in_the_other_profiles() {
+    edit_at_random(3, Profile::Draft, Edit::ALL.len());
+    edit_at_random(4, Profile::Release, 6);
+}
+
+#[test]
+fn an_edit_leaves_alone_the_stages_that_it_cannot_reach() {
+    let cases: [(Edit, &[&str], &[&str]); 11] = [
+        (Edit::Nothing, &["parse", "tree", "surfaces", "vis", "light", "aas"], &[]),
+        (Edit::MoveItem, &["parse", "tree", "surfaces", "vis", "light"], &[]),
+        (Edit::RecolourLight, &["parse", "tree", "surfaces", "vis", "aas"], &["light"]),
+        (Edit::MoveLight, &["parse", "tree", "surfaces", "vis", "aas"], &["light"]),
+        (Edit::ChangeLampShader, &["tree", "vis", "aas"], &["light"]),
+        (Edit::Retexture, &["tree", "vis", "aas"], &["parse", "surfaces"]),
+        (Edit::MoveDetail, &["tree", "vis"], &["parse", "surfaces", "light", "aas"]),
+        (Edit::AddDetail, &["tree", "vis"], &["parse", "surfaces", "light", "aas"]),
+        (Edit::DeleteDetail, &["parse", "tree", "vis"], &["aas"]),
+        (Edit::MovePatch, &["tree", "vis"], &["parse", "light", "aas"]),
+        (Edit::Renumber, &["parse", "tree", "vis"], &[]),
+    ];
+    let mut session = Session::start(Level::new(0));
+    for (edit, idle, busy) in cases {
+        session.level.apply(edit);
+        let stages = &session.rebuild(&Request::default(), &format!("{edit:?}")).stages;
+        let worked = |stage: &&str| stages[*stage].computed > 0;
+        assert!(!idle.iter().any(worked) && busy.iter().all(worked), "{edit:?}: {stages:#?}");
+    }
+}
+
+#[test]
+fn a_structural_edit_rebuilds_only_the_blocks_that_it_touches() {
+    let mut session = Session::start(Level::new(0));
+    let blocks = session.last.stages["tree"].computed;
+    assert!(blocks >= 3);
+    for (x, touched) in [(2300, 1), (2040, 2)] {
+        let Level { game, map, .. } = &mut session.level;
+        map.world.brushes.insert(0, Brush::cuboid([x, 368, 64], [x + 16, 384, 128]));
+        game.save(map);
+        let stages = &session.rebuild(&Request::default(), "a new pillar").stages;
+        assert_eq!((stages["tree"].computed, stages["tree"].reused), (touched, blocks - touched));
+        assert_eq!(stages["parse"].computed, 1);
+        assert!(stages["light"].reused > 0, "the first room is out of reach: {stages:#?}");
+    }
+}
+
+#[test]
+fn a_hole_in_a_wall_and_its_repair_come_back_to_the_same_bytes() {
+    let mut session = Session::start(Level::new(0));
+    let sealed = session.level.game.outputs();
+    let mut holed = session.level.map.clone();
+    holed.world.brushes.remove(0);
+    session.level.game.save(&holed);
+    assert!(codes(session.rebuild(&Request::default(), "the leak")).contains(&"leak"));
+    session.level.apply(Edit::Nothing);
+    session.rebuild(&Request::default(), "the repair");
+    assert_eq!(session.level.game.outputs(), sealed);
+}
+
+#[test]
+fn a_cancelled_build_writes_nothing() {
+    let mut session = Session::start(Level::new(0));
+    session.level.apply(Edit::AddStructure);
+    let request = Request::default();
+    request.cancel.cancel();
+    assert!(session.builder.build(&request).is_err());
+    assert_eq!(session.level.game.outputs(), session.last_good);
+}
+
+#[test]
+fn an_output_that_was_deleted_or_overwritten_is_written_again() {
+    let mut session = Session::start(Level::new(0));
+    std::fs::remove_file(session.level.game.map_file("aas")).unwrap();
+    session.level.game.write("maps/test.bsp", "another compiler's");
+    session.rebuild(&Request::default(), "no edit");
+}
