@@ -1,0 +1,98 @@
+//! The portal graph as the sight lines of one octant meet it.
+//!
+//! Space is mirrored so that those lines rise along all three axes, and only the crossings that such a line can
+//! make are kept. Clusters are renumbered as *cells*, front to back. A slanted portal can be crossed both ways,
+//! so a few crossings lead back to an earlier cell.
+
+use std::ops::Range;
+
+use glam::Vec3A;
+
+use super::frame::{Frame, Window};
+
+/// Cells are ordered along this line: flat, as most sight is, and on no usual slant.
+const TYPICAL_SIGHT: Vec3A = Vec3A::new(1.01, 1.0, 0.4);
+
+/// A portal, crossed one way.
+pub struct Crossing {
+    /// Mirrored, but for its corners.
+    pub window: Window,
+    pub to_cell: u32,
+    pub to_cluster: u32,
+}
+
+pub struct Octant<'a> {
+    frame: &'a Frame,
+    signs: Vec3A,
+    pub crossings: Vec<Crossing>,
+    /// The cell of each cluster.
+    pub cells: Vec<u32>,
+    /// Where each cell's crossings start, and the last one's end.
+    starts: Vec<u32>,
+}
+
+impl<'a> Octant<'a> {
+    /// For the lines whose direction has these `signs`.
+    pub fn new(frame: &'a Frame, signs: Vec3A) -> Self {
+        let order = front_to_back(frame, signs * TYPICAL_SIGHT);
+        let mut cells = vec![0; order.len()];
+        (0..).zip(&order).for_each(|(cell, &cluster)| cells[cluster as usize] = cell);
+        let (mut crossings, mut starts) = (Vec::with_capacity(2 * frame.windows.len()), vec![0]);
+        for &cluster in &order {
+            for exit in frame.exits(cluster) {
+                let window = &frame.windows[exit.window as usize];
+                let normal = window.normal * signs * exit.sense;
+                if normal.cmpgt(Vec3A::ZERO).any() {
+                    let (a, b) = (window.min * signs, window.max * signs);
+                    let (dist, corners) = (window.dist * exit.sense, window.corners.clone());
+                    let window = Window { min: a.min(b), max: a.max(b), normal, dist, corners };
+                    crossings.push(Crossing {
+                        window,
+                        to_cell: cells[exit.to as usize],
+                        to_cluster: exit.to,
+                    });
+                }
+            }
+            starts.push(crossings.len() as u32);
+        }
+        Self { frame, signs, crossings, cells, starts }
+    }
+
+    /// The crossings that lead out of `cell`.
+    #[inline]
+    pub fn exits(&self, cell: usize) -> Range<usize> {
+        self.starts[cell] as usize..self.starts[cell + 1] as usize
+    }
+
+    #[inline]
+    pub fn corners(&self, window: &Window) -> impl Iterator<Item = Vec3A> {
+        let corners = &self.frame.corners[window.corners.start as usize..window.corners.end as usize];
+        corners.iter().map(|&corner| corner * self.signs)
+    }
+}
+
+/// The clusters in an order in which lines along `direction` meet them: a depth-first search's, reversed.
+fn front_to_back(frame: &Frame, direction: Vec3A) -> Vec<u32> {
+    let mut met = vec![false; frame.clusters()];
+    let (mut order, mut path) = (Vec::with_capacity(met.len()), Vec::new());
+    for root in 0..met.len() as u32 {
+        if !std::mem::replace(&mut met[root as usize], true) {
+            path.push((root, frame.exits(root).iter()));
+        }
+        while let Some((cluster, exits)) = path.last_mut() {
+            let ahead = exits.find(|exit| {
+                !met[exit.to as usize]
+                    && frame.windows[exit.window as usize].normal.dot(direction) * exit.sense > 0.0
+            });
+            if let Some(exit) = ahead {
+                met[exit.to as usize] = true;
+                path.push((exit.to, frame.exits(exit.to).iter()));
+            } else {
+                order.push(*cluster);
+                path.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
