@@ -1,1 +1,3 @@
 //! File writers.
+
+pub mod aas;

@@ -1,0 +1,107 @@
+//! Every area under one numbering, with the links between them.
+
+use rustc_hash::FxHashMap;
+
+use super::contents::Contents;
+use super::links::{Link, Travel};
+use super::probe::{AreaId, Place};
+use super::space::{Cell, CellId};
+
+/// The engine's routing tables hold no more links out of an area, or into one.
+const MAX_LINKS: usize = 127;
+
+pub struct Graph<'a> {
+    /// Cell by cell.
+    pub places: Vec<Place<'a>>,
+    /// At most one from an area to another, sorted by those two.
+    pub links: Vec<Link<u32>>,
+    first_of_cell: FxHashMap<CellId, u32>,
+}
+
+impl<'a> Graph<'a> {
+    /// The areas of `cells`, as yet without links.
+    pub fn new(cells: &[(CellId, &'a Cell)]) -> Self {
+        let mut graph = Self { places: Vec::new(), links: Vec::new(), first_of_cell: FxHashMap::default() };
+        for &(id, cell) in cells {
+            graph.first_of_cell.insert(id, graph.places.len() as u32);
+            graph.places.extend(
+                (0..).zip(&cell.areas).map(|(index, area)| Place { id: AreaId { cell: id, index }, area }),
+            );
+        }
+        graph
+    }
+
+    pub fn with_links<'l>(mut self, found: impl Iterator<Item = &'l Link>) -> Self {
+        let mut links: Vec<_> =
+            found.map(|link| (self.number(link.from), self.number(link.to), link)).collect();
+        links.sort_by_key(|&(from, to, link)| (from, to, link.time));
+        links.dedup_by_key(|&mut (from, to, _)| (from, to));
+        self.links = links.iter().map(|&(from, to, link)| link.between(from, to)).collect();
+        self.limit(|link| link.from);
+        self.limit(|link| link.to);
+        self
+    }
+
+    pub fn number(&self, id: AreaId) -> u32 {
+        self.first_of_cell[&id.cell] + id.index
+    }
+
+    /// Drops the slowest links of each area that is the `end` of too many.
+    fn limit(&mut self, end: impl Fn(&Link<u32>) -> u32) {
+        let mut counts = vec![0; self.places.len()];
+        self.links.iter().for_each(|link| counts[end(link) as usize] += 1);
+        for (area, _) in (0..).zip(counts).filter(|&(_, count)| count > MAX_LINKS) {
+            // Rides are slow, but are seldom one way of many.
+            let rank = |link: &Link<u32>| (link.travel < Travel::Teleport, link.time, link.from, link.to);
+            let mut ranks: Vec<_> = self.links.iter().filter(|link| end(link) == area).map(rank).collect();
+            let first_dropped = *ranks.select_nth_unstable(MAX_LINKS).1;
+            self.links.retain(|link| end(link) != area || rank(link) < first_dropped);
+        }
+    }
+
+    pub fn is_harmful(&self, area: u32) -> bool {
+        self.places[area as usize].area.contents.intersects(Contents::HARMFUL)
+    }
+}
+
+/// For each area, some other areas.
+pub struct Neighbours {
+    starts: Vec<u32>,
+    areas: Vec<u32>,
+}
+
+impl Neighbours {
+    /// From pairs of an area and one of its neighbours.
+    pub fn new(count: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
+        let mut starts = vec![0; count + 1];
+        pairs.clone().for_each(|(area, _)| starts[area as usize] += 1);
+        (1..=count).for_each(|area| starts[area] += starts[area - 1]);
+        let mut areas = vec![0; starts[count] as usize];
+        for (area, neighbour) in pairs {
+            starts[area as usize] -= 1;
+            areas[starts[area as usize] as usize] = neighbour;
+        }
+        Self { starts, areas }
+    }
+
+    /// Those that a link leads to or from.
+    pub fn either_way(count: usize, links: &[Link<u32>]) -> Self {
+        Self::new(count, links.iter().flat_map(|link| [(link.from, link.to), (link.to, link.from)]))
+    }
+
+    pub fn of(&self, area: u32) -> &[u32] {
+        &self.areas[self.starts[area as usize] as usize..self.starts[area as usize + 1] as usize]
+    }
+
+    /// For each area, whether it is among `seeds` or can be got to from one.
+    pub fn flood(&self, seeds: impl IntoIterator<Item = u32>) -> Vec<bool> {
+        let mut is_reached = vec![false; self.starts.len() - 1];
+        let mut pending = Vec::from_iter(seeds);
+        while let Some(area) = pending.pop() {
+            if !std::mem::replace(&mut is_reached[area as usize], true) {
+                pending.extend(self.of(area).iter().filter(|&&next| !is_reached[next as usize]));
+            }
+        }
+        is_reached
+    }
+}

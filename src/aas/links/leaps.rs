@@ -1,0 +1,162 @@
+//! Crossing gaps: running jumps, running off a ledge, and rocket jumps.
+
+use glam::{DVec2, DVec3, Vec3};
+
+use super::{Link, Search, Travel};
+use crate::aas::contents::Contents;
+use crate::aas::flight::Flight;
+use crate::aas::player::{AIR_ACCELERATION, JUMP_SPEED, ROCKET_JUMP_SPEED, RUN_SPEED, STEP};
+use crate::aas::probe::{Place, Spot};
+use crate::aas::space::{Edge, Floor, HOVER, OUTSET};
+use crate::aas::world::Goal;
+use crate::geometry::Bounds;
+
+/// Bots do not jump to anything further down, in units.
+const MAX_FALL: f64 = 450.0;
+/// Nor further away, however low the gravity: this bounds the cells that a floor's links depend on.
+const MAX_GAP: f64 = 500.0;
+/// A leap is aimed this far past the far rim, in units.
+const FOOTHOLD: f64 = 6.0;
+/// A leap keeps this far from the ends of a rim, in units, where there is often a wall.
+const ELBOW_ROOM: f64 = 4.0;
+/// A leap crosses both rims at no flatter an angle than the one with this sine.
+const MIN_CROSSING: f64 = 0.1;
+/// A bot's pace at the edge is inexact, so it jumps if running off would take more than this speed.
+const MAX_RUN_OFF_SPEED: f64 = 0.75 * RUN_SPEED;
+/// Rocket jumps are tried from this many of the nearest floors, and this many are kept.
+const ROCKET_JUMP_TRIES: usize = 48;
+const ROCKET_JUMPS: usize = 4;
+
+/// Places that a bot neither leaps from nor aims for.
+const UNFIT: Contents = Contents::LOW.union(Contents::HARMFUL);
+
+/// The line between two rims.
+#[derive(Clone, Copy)]
+struct Gap {
+    start: DVec3,
+    end: DVec3,
+    direction: DVec3,
+    width: f64,
+}
+
+impl<'a> Search<'_, 'a> {
+    pub(super) fn leaps(&mut self, here: Place<'a>, floor: &Floor) {
+        if floor.rims.is_empty() || here.area.contents.contains(Contents::LOW) {
+            return;
+        }
+        let rims: Bounds = floor.rims.iter().flat_map(|rim| [rim.from, rim.to]).collect();
+        let (sideways, apex) =
+            (Vec3::splat(self.jump_range(-MAX_FALL) as f32), self.gravity.apex(JUMP_SPEED));
+        let within = Bounds {
+            min: rims.min - sideways.with_z(MAX_FALL as f32),
+            max: rims.max + sideways.with_z(apex as f32),
+        };
+        for (there, other) in self.probe.floors(within) {
+            let bounds = there.area.bounds;
+            if other.rims.is_empty() || there.area.contents.intersects(UNFIT) || there.id == here.id {
+                continue;
+            }
+            let apart =
+                (bounds.min - rims.max).max(rims.min - bounds.max).truncate().max(glam::Vec2::ZERO).length();
+            if f64::from(apart) > self.jump_range((bounds.min.z - rims.max.z).into()) || self.has(here, there)
+            {
+                continue;
+            }
+            let gaps = floor.rims.iter().flat_map(|near| other.rims.iter().filter_map(|far| gap(near, far)));
+            let gaps = gaps.filter(|gap| gap.width + FOOTHOLD <= self.jump_range(gap.end.z - gap.start.z));
+            if let Some(gap) = gaps.min_by(|a, b| a.width.total_cmp(&b.width)) {
+                self.leap(here, gap);
+            }
+        }
+    }
+
+    /// How far a running jump carries, to ground that is `rise` higher.
+    fn jump_range(&self, rise: f64) -> f64 {
+        self.gravity.air_time(JUMP_SPEED, rise).map_or(0.0, |time| (time * RUN_SPEED).min(MAX_GAP))
+    }
+
+    fn leap(&mut self, here: Place<'a>, Gap { start, end, direction, width }: Gap) {
+        let rise = end.z - start.z;
+        let attempt = |upward: f64, max_speed: f64| {
+            let speed = (width + FOOTHOLD) / self.gravity.air_time(upward, rise)?;
+            let from = start + direction * OUTSET + DVec3::Z * HOVER;
+            let flight = Flight {
+                is_leap: true,
+                ..Flight::new(from, (direction * speed).with_z(upward), self.gravity)
+            };
+            let landing = (speed <= max_speed).then(|| flight.land(self.probe))??;
+            (landing.point.distance(end) < 4.0 * FOOTHOLD).then_some(landing)
+        };
+        if rise < -STEP
+            && let Some(landing) = attempt(0.0, MAX_RUN_OFF_SPEED)
+        {
+            self.offer(self.ledge(here, start, landing), 0.0);
+        } else if rise >= -MAX_FALL
+            && let Some(landing) = attempt(JUMP_SPEED, RUN_SPEED)
+        {
+            let time = 300.0 + 0.75 * start.distance(end) + self.fall_penalty(start.z, landing);
+            self.offer(Link::new(Travel::Jump, here, start, landing, time), 0.0);
+        }
+    }
+
+    pub(super) fn rocket_jumps(&mut self, prize: &Goal) {
+        let apex = self.gravity.apex(ROCKET_JUMP_SPEED);
+        let resting =
+            self.probe.opening_near(prize.origin).and_then(|point| self.probe.lower(point, apex).spot());
+        let Some(Spot { place: there, point: aim }) =
+            resting.filter(|spot| spot.place.area.floor().is_some())
+        else {
+            return;
+        };
+        let (below, lowest) = (aim.z - self.gravity.apex(JUMP_SPEED), aim.z - apex);
+        let corner = |sign: f64, z: f64| (aim.truncate() + sign * RUN_SPEED).extend(z).as_vec3();
+        let floors = self.probe.floors(Bounds { min: corner(-1.0, lowest), max: corner(1.0, below) });
+        let mut starts: Vec<_> = floors
+            .filter(|(here, _)| !here.area.contents.intersects(UNFIT))
+            .map(|(here, floor)| (here, floor.polygon.centre()))
+            .filter(|(_, start)| {
+                // It starts from a standstill, so steering alone has to cover the distance.
+                let time = self.gravity.air_time(ROCKET_JUMP_SPEED, aim.z - start.z).unwrap_or(0.0);
+                start.z < below && (aim - start).truncate().length() < AIR_ACCELERATION * time * time / 2.0
+            })
+            .collect();
+        starts.sort_by(|a, b| a.1.distance_squared(aim).total_cmp(&b.1.distance_squared(aim)));
+        for &(here, start) in starts.iter().take(ROCKET_JUMP_TRIES) {
+            let flight = Flight::new(start + DVec3::Z * HOVER, DVec3::Z * ROCKET_JUMP_SPEED, self.gravity);
+            let landing = Flight { aim: Some(aim), is_leap: true, ..flight }.land(self.probe);
+            if let Some(landing) = landing.filter(|landing| landing.place.id == there.id) {
+                self.offer(Link::new(Travel::RocketJump, here, start, landing, 500.0), 0.0);
+            }
+            if self.found.len() == ROCKET_JUMPS {
+                break;
+            }
+        }
+    }
+}
+
+/// The shortest way between two rims, if they face each other across it.
+fn gap(near: &Edge, far: &Edge) -> Option<Gap> {
+    let is_ahead = |rim: &Edge, other: &Edge| {
+        rim.outward.dot(other.from - rim.from) > OUTSET || rim.outward.dot(other.to - rim.from) > OUTSET
+    };
+    if !is_ahead(near, far) || !is_ahead(far, near) {
+        return None;
+    }
+    let [near, far] = [near, far].map(|rim| {
+        let margin = (ELBOW_ROOM / rim.length()).min(0.5 - 1e-6);
+        rim.part(margin, 1.0 - margin)
+    });
+    // Starting from the middle of what faces the far rim keeps a leap between parallel rims central.
+    let middle = nearest(&near, far.from.truncate()).midpoint(nearest(&near, far.to.truncate()));
+    let end = nearest(&far, nearest(&near, nearest(&far, middle.truncate()).truncate()).truncate());
+    let start = nearest(&near, end.truncate());
+    let (direction, width) = (end - start).with_z(0.0).normalize_and_length();
+    let crosses = direction.dot(near.outward) > MIN_CROSSING && direction.dot(far.outward) < -MIN_CROSSING;
+    (crosses && width > 0.0).then_some(Gap { start, end, direction, width })
+}
+
+/// The point of `edge` that is nearest to `point`, seen from above.
+pub(super) fn nearest(edge: &Edge, point: DVec2) -> DVec3 {
+    let along = (edge.to - edge.from).truncate();
+    edge.at(((point - edge.from.truncate()).dot(along) / along.length_squared()).clamp(0.0, 1.0))
+}

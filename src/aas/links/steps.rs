@@ -1,0 +1,131 @@
+//! Leaving a floor by its edges: walking, stepping, climbing a barrier and dropping off a ledge.
+
+use std::ops::ControlFlow;
+
+use glam::DVec3;
+
+use super::{Link, Search, Travel};
+use crate::aas::contents::Contents;
+use crate::aas::flight::Flight;
+use crate::aas::hull::point_on;
+use crate::aas::player::{BARRIER, JUMP_SPEED, STEP};
+use crate::aas::probe::{Outcome, Place, Spot, takes_over};
+use crate::aas::space::{Edge, Floor, HOVER, Kind, OUTSET, Passage};
+
+/// How far across an edge a foothold is looked for, in units. The longer strides pass a steep bevel.
+const STRIDES: [f64; 4] = [OUTSET, 4.0, 10.0, 16.0];
+/// A link ends this far past its edge, in units, so that a bot that heads for the end does cross.
+const FOLLOW_THROUGH: f64 = 5.0;
+/// What a jump must clear a ledge by, in units.
+const JUMP_MARGIN: f64 = 1.5;
+/// Drops are tried this often along a rim, in units.
+const DROP_SPACING: f64 = 48.0;
+/// The speed of a bot that eases itself off a ledge.
+const EASING_SPEED: f64 = 20.0;
+/// What bots are charged for slowing to a crouch.
+const CROUCH_PENALTY: f64 = 300.0;
+
+impl<'a> Search<'_, 'a> {
+    pub(super) fn steps(&mut self, here: Place<'a>, floor: &Floor) {
+        let highest = self.gravity.apex(JUMP_SPEED) - JUMP_MARGIN;
+        // Half a step finds the threshold of a doorway that is too low for a whole one.
+        let mut lifts = vec![0.0, STEP / 2.0 - 1.0, STEP];
+        if !here.area.contents.contains(Contents::LOW) {
+            lifts.extend([BARRIER.min(highest), highest].into_iter().filter(|&lift| lift > STEP));
+        }
+        for edge in floor.edges() {
+            self.look_across(here, edge, &lifts);
+        }
+        for rim in &floor.rims {
+            let count = (rim.length() / DROP_SPACING).ceil() as u32 | 1;
+            for sample in 0..count {
+                let fraction = (f64::from(sample) + 0.5) / f64::from(count);
+                let merit = rim.length() * fraction.min(1.0 - fraction);
+                if !self.step(here, rim.at(fraction), rim.outward, STEP, merit) {
+                    self.drop_off(here, rim.at(fraction), rim.outward, merit);
+                }
+            }
+        }
+    }
+
+    /// Looks along `edge` at the first of `lifts`, and at the next wherever that is blocked.
+    fn look_across(&mut self, here: Place<'a>, edge: Edge, lifts: &[f64]) {
+        let Some((&lift, higher)) = lifts.split_first() else { return };
+        let mut stretches: Vec<(f64, f64, Option<Place>)> = Vec::new();
+        _ = self.probe.walk::<()>(&edge.beyond(lift), |Passage { enter, leave, .. }, place| {
+            match stretches.last_mut() {
+                Some(last) if last.2.map(|known| known.id) == place.map(|place| place.id) => last.1 = leave,
+                _ => stretches.push((enter, leave, place)),
+            }
+            ControlFlow::Continue(())
+        });
+        for (enter, leave, place) in stretches {
+            let stretch = edge.part(enter, leave);
+            let (width, start, beyond) = (stretch.length(), stretch.at(0.5), stretch.beyond(lift).at(0.5));
+            match place {
+                _ if width < HOVER => {}
+                None => self.look_across(here, stretch, higher),
+                Some(_) if lift > 0.0 => _ = self.step(here, start, edge.outward, lift, width),
+                Some(place) if place.area.catches(beyond) => {
+                    let point =
+                        place.area.floor().map_or(beyond, |floor| point_on(&floor.plane, beyond.truncate()));
+                    self.cross(here, start, edge.outward, Spot { place, point }, width);
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// Tries going up by `lift`, across and down onto something; says whether that worked.
+    fn step(&mut self, here: Place<'a>, start: DVec3, outward: DVec3, lift: f64, merit: f64) -> bool {
+        let inside = start - outward * (OUTSET / 2.0) + DVec3::Z * HOVER;
+        let raised = self.probe.trace(inside, inside + DVec3::Z * lift, |_| false).end;
+        for stride in STRIDES {
+            let across = self.probe.trace(raised, raised + outward * (stride + OUTSET / 2.0), takes_over);
+            let down = self.probe.lower(across.end, raised.z - start.z + STEP + HOVER);
+            if let Some(spot) = down.spot().filter(|spot| spot.place.id != here.id) {
+                self.cross(here, start, outward, spot, merit);
+                return true;
+            }
+            // Feet span a crack, but nothing wider.
+            if across.outcome != Outcome::Clear || down.outcome == Outcome::Clear && stride > OUTSET {
+                break;
+            }
+        }
+        false
+    }
+
+    /// Links a floor to what is next to it, in the way that the difference in height calls for.
+    fn cross(&mut self, here: Place<'a>, start: DVec3, outward: DVec3, to: Spot<'a>, merit: f64) {
+        let [is_low, gets_low] = [here, to.place].map(|place| place.area.contents.contains(Contents::LOW));
+        let (travel, time) = match to.point.z - start.z - HOVER - OUTSET {
+            rise if rise > STEP && gets_low => return,
+            rise if rise > BARRIER => (Travel::Jump, 300.0),
+            rise if rise > STEP => (Travel::BarrierJump, 100.0),
+            _ if is_low => (Travel::Crouch, 1.0),
+            _ if gets_low => (Travel::Walk, CROUCH_PENALTY),
+            _ => (Travel::Walk, 1.0),
+        };
+        let end = Spot { point: to.point + outward * FOLLOW_THROUGH, ..to };
+        self.offer(Link::new(travel, here, start, end, time), merit);
+        self.climb_out(to, here, start, outward, merit);
+    }
+
+    fn drop_off(&mut self, here: Place<'a>, start: DVec3, outward: DVec3, merit: f64) {
+        let from = start + outward * OUTSET + DVec3::Z * HOVER;
+        let Some(landing) = Flight::new(from, outward * EASING_SPEED, self.gravity).land(self.probe) else {
+            // A player does not come to rest in lava, but may have to get out of it.
+            let below = self.probe.lower(from, 2.0 * BARRIER).spot();
+            return below.into_iter().for_each(|spot| self.climb_out(spot, here, start, outward, merit));
+        };
+        self.offer(self.ledge(here, start, landing), merit);
+        if matches!(landing.place.area.kind, Kind::Liquid(_)) {
+            self.climb_out(landing, here, start, outward, merit);
+        }
+    }
+
+    pub(super) fn ledge(&self, here: Place, start: DVec3, landing: Spot) -> Link {
+        let time = 70.0 + ((start.z - landing.point.z) / 16.0).floor() + self.fall_penalty(start.z, landing);
+        Link::new(Travel::WalkOffLedge, here, start, landing, time)
+    }
+}

@@ -1,0 +1,194 @@
+//! The finished navigation data: one tree over all cells, and areas numbered from 1 as the file has them.
+//!
+//! Floors that no chain of links joins to a spawn point or an item, such as the outside of the map, become air.
+
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+
+use super::clusters::{self, Candidate, Membership};
+use super::contents::Contents;
+use super::graph::{Graph, Neighbours};
+use super::links::{Link, Travel};
+use super::space::{self, Cell, CellId, Child, Kind};
+use super::world::{Action, World};
+use crate::geometry::{Bounds, Plane, Winding};
+
+/// Everything that an AAS file holds, less the BSP's checksum.
+#[derive(Debug, Default)]
+pub struct Navigation {
+    /// The root is first.
+    pub nodes: Vec<Node>,
+    /// Area `n` is at `n - 1`.
+    pub areas: Vec<Area>,
+    /// Sorted by the area that they leave.
+    pub links: Vec<Link<u32>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Node {
+    pub plane: Plane,
+    /// In front and behind: 0 is solid, `-n` is area `n`, and `n` is the node at `n - 1`.
+    pub children: [i32; 2],
+}
+
+#[derive(Debug)]
+pub struct Area {
+    pub bounds: Bounds,
+    pub centre: Vec3,
+    pub contents: Contents,
+    pub is_grounded: bool,
+    pub is_liquid: bool,
+    pub membership: Membership,
+    /// The face that is climbed in it.
+    pub ladder: Option<(Plane, Winding)>,
+}
+
+impl Navigation {
+    /// `goals` are the areas of spawn points and items, and `arena` is the one that matters most.
+    pub(super) fn new(
+        world: &World,
+        cells: &[(CellId, &Cell)],
+        graph: &Graph,
+        goals: &[u32],
+        arena: Option<u32>,
+    ) -> Self {
+        let is_joined = Neighbours::either_way(graph.places.len(), &graph.links).flood(goals.iter().copied());
+        let mut navigation = Self::default();
+        let mut candidates = Vec::new();
+        let mut air = FxHashMap::default();
+        let mut number = |(index, place): (usize, &super::probe::Place)| {
+            let area = place.area;
+            let is_kept = is_joined[index]
+                || goals.is_empty()
+                || matches!(area.kind, Kind::Fixture(_) | Kind::Liquid(_));
+            let next = navigation.areas.len() as u32 + 1;
+            if is_kept && !matches!(area.kind, Kind::Air) {
+                candidates.push(candidate(area));
+                navigation.areas.push(Area::new(area, world));
+                return next;
+            }
+            let contents = area.contents & Contents::SPATIAL;
+            let number = *air.entry((place.id.cell, contents)).or_insert(next);
+            if number == next {
+                candidates.push(Candidate { is_marked: false, width: 0.0 });
+                navigation.areas.push(Area { contents, is_grounded: false, ..Area::new(area, world) });
+            }
+            let shared = &mut navigation.areas[number as usize - 1];
+            shared.bounds = shared.bounds.union(area.bounds);
+            number
+        };
+        let numbers: Vec<u32> = graph.places.iter().enumerate().map(&mut number).collect();
+
+        let links = graph.links.iter().filter(|link| is_joined[link.from as usize] || goals.is_empty());
+        navigation.links =
+            links.map(|link| link.between(numbers[link.from as usize], numbers[link.to as usize])).collect();
+        if let Some(arena) = arena {
+            navigation.ensure_exit(numbers[arena as usize]);
+        }
+        let pairs = navigation
+            .links
+            .iter()
+            .flat_map(|link| [(link.from - 1, link.to - 1), (link.to - 1, link.from - 1)]);
+        let memberships = clusters::partition(&candidates, &Neighbours::new(candidates.len(), pairs));
+        navigation
+            .areas
+            .iter_mut()
+            .zip(memberships)
+            .for_each(|(area, membership)| area.membership = membership);
+        navigation.plant(cells, &numbers);
+        navigation
+    }
+
+    /// The engine sends no bot to an area that has no link out, even if the whole map is that one area.
+    fn ensure_exit(&mut self, area: u32) {
+        if let Err(position) = self.links.binary_search_by_key(&area, |link| link.from) {
+            let (centre, barred) = (self.areas[area as usize - 1].centre, Contents::empty());
+            let (travel, details) = (Travel::Walk, [0; 2]);
+            self.links.insert(
+                position,
+                Link { from: area, to: area, start: centre, end: centre, travel, time: 1, barred, details },
+            );
+        }
+    }
+
+    /// Joins the cells' trees into one. `numbers` are those of their areas, cell after cell.
+    fn plant(&mut self, cells: &[(CellId, &Cell)], mut numbers: &[u32]) {
+        // The engine starts at the first node, so that one is held for the root.
+        let placeholder = Node { plane: Plane::axial(2, 0.0), children: [0; 2] };
+        self.nodes.push(placeholder);
+        let mut roots = Vec::with_capacity(cells.len());
+        for &(id, cell) in cells {
+            let own = numbers.split_off(..cell.areas.len()).unwrap_or_default();
+            let mut renamed = Vec::with_capacity(cell.nodes.len());
+            let rename = |child, renamed: &[i32]| match child {
+                Child::Solid => 0,
+                Child::Area(area) => -(own[area as usize] as i32),
+                Child::Node(node) => renamed[node as usize],
+            };
+            // Children come before their parents.
+            for node in &cell.nodes {
+                renamed.push(self.fork(node.plane, node.children.map(|child| rename(child, &renamed))));
+            }
+            roots.push((id, rename(cell.root, &renamed)));
+        }
+        let ends = |axis: usize| {
+            let coordinates = || cells.iter().map(|(id, _)| id.0[axis]);
+            // The empty cells all round are solid, and stop the outermost from going on for ever.
+            [coordinates().min().unwrap_or(0) - 1, coordinates().max().unwrap_or(0) + 2]
+        };
+        let root = self.graft(&mut roots, [ends(0), ends(1)]);
+        self.nodes[0] = self.nodes.pop_if(|_| root > 0).unwrap_or(placeholder);
+    }
+
+    /// The tree over the cells from the first to before the second of `ends` on each axis.
+    fn graft(&mut self, roots: &mut [(CellId, i32)], ends: [[i32; 2]; 2]) -> i32 {
+        let spans = ends.map(|[first, end]| end - first);
+        if roots.is_empty() || spans == [1, 1] {
+            return roots.first().map_or(0, |&(_, root)| root);
+        }
+        let axis = usize::from(spans[1] > spans[0]);
+        let middle = ends[axis][0] + spans[axis] / 2;
+        roots.sort_by_key(|(id, _)| id.0[axis] >= middle);
+        let (back, front) = roots.split_at_mut(roots.partition_point(|(id, _)| id.0[axis] < middle));
+        let (mut back_ends, mut front_ends) = (ends, ends);
+        (back_ends[axis][1], front_ends[axis][0]) = (middle, middle);
+        let children = [self.graft(front, front_ends), self.graft(back, back_ends)];
+        self.fork(Plane::axial(axis, CellId([middle; 2]).corners()[0][axis]), children)
+    }
+
+    fn fork(&mut self, plane: Plane, children: [i32; 2]) -> i32 {
+        if children[0] == children[1] {
+            return children[0];
+        }
+        self.nodes.push(Node { plane, children });
+        self.nodes.len() as i32
+    }
+}
+
+impl Area {
+    fn new(area: &space::Area, world: &World) -> Self {
+        let ladder = match area.kind {
+            Kind::Fixture(id) => world.fixtures.iter().find_map(|fixture| match &fixture.action {
+                Action::Climb { face, normal } if fixture.id == id => {
+                    Some((Plane::new(*normal, normal.dot(face[0])), face.clone()))
+                }
+                _ => None,
+            }),
+            _ => None,
+        };
+        Self {
+            bounds: area.bounds,
+            centre: area.centre.as_vec3(),
+            contents: area.contents,
+            is_grounded: matches!(area.kind, Kind::Floor(_) | Kind::Fixture(_)),
+            is_liquid: matches!(area.kind, Kind::Liquid(_)),
+            membership: Membership::None,
+            ladder,
+        }
+    }
+}
+
+fn candidate(area: &space::Area) -> Candidate {
+    let size = area.bounds.size();
+    Candidate { is_marked: area.contents.contains(Contents::CLUSTER_PORTAL), width: size.x.min(size.y) }
+}

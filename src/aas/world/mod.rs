@@ -1,0 +1,258 @@
+//! What bots need from a BSP: the volumes that stop or affect a player, and the entities that move or attract one.
+//!
+//! Everything is named by its content and sorted by that name, so a compiler's order of brushes, planes and
+//! shaders leaves no trace. Light, textures, draw surfaces and the BSP's own tree are not read.
+
+mod entities;
+mod features;
+mod lumps;
+
+use glam::DVec3;
+use rustc_hash::FxHashMap;
+
+use self::entities::{Entities, Entity};
+use self::features::barred_teams;
+pub use self::features::{Action, Fixture, Goal, GoalKind, Motion, Platform};
+use self::lumps::{Lumps, Part, damaged};
+use super::contents::Contents;
+use super::hull::Hull;
+use super::player::{Gravity, HALF_WIDTH, LEGS, STANDING_TOP};
+use crate::assets::contents as brush;
+use crate::geometry::{Bounds, Plane};
+use crate::support::{Diagnostic, Digest, Digester};
+
+const BLOCKS_BOTS: u32 = brush::SOLID | brush::PLAYER_CLIP | brush::BOT_CLIP;
+/// A patch with this content flag is left to a simpler clip brush.
+const NO_BOT_CLIP: u32 = 0x200;
+const LIQUIDS: [(u32, Contents); 3] =
+    [(brush::WATER, Contents::WATER), (brush::LAVA, Contents::LAVA), (brush::SLIME, Contents::SLIME)];
+/// Contents that count as soon as the player's box touches them.
+const MARKS: [(u32, Contents); 6] = [
+    (brush::LAVA, Contents::LAVA),
+    (brush::SLIME, Contents::SLIME),
+    (brush::DO_NOT_ENTER, Contents::DO_NOT_ENTER),
+    (brush::CLUSTER_PORTAL | brush::AREA_PORTAL, Contents::CLUSTER_PORTAL),
+    (0x80, Contents::NOT_TEAM_1),
+    (0x100, Contents::NOT_TEAM_2),
+];
+/// How far a ladder's area stands out from it, in units.
+pub const LADDER_DEPTH: f64 = 8.0;
+/// A side is climbed only if its normal's z is within this of level.
+const LADDER_LEAN: f64 = 0.1;
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    /// A box, less what is in front of any of `slants`.
+    Brush { min: DVec3, max: DVec3, slants: Vec<Plane> },
+    /// Control points, row by row.
+    Patch { width: usize, points: Vec<DVec3> },
+}
+
+/// What a volume does to the space inside it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Solid,
+    /// The player swims once the origin is inside.
+    Liquid(Contents),
+    Mark(Contents),
+    Fixture(Digest, Contents),
+}
+
+#[derive(Debug)]
+pub struct Volume {
+    pub digest: Digest,
+    /// Every player origin that touches it is in here.
+    pub bounds: Bounds,
+    pub shape: Shape,
+    pub role: Role,
+}
+
+impl Shape {
+    fn digest(&self) -> Digest {
+        match self {
+            Self::Brush { min, max, slants } => {
+                Digester::default().put([*min, *max]).put_all(slants).finish()
+            }
+            Self::Patch { width, points } => Digester::default().put(*width as u64).put_all(points).finish(),
+        }
+    }
+
+    fn reach(&self) -> Bounds {
+        let Bounds { min, max } = match self {
+            Self::Brush { min, max, .. } => [*min, *max].into_iter().collect(),
+            Self::Patch { points, .. } => points.iter().copied().collect(),
+        };
+        let side = DVec3::splat(HALF_WIDTH);
+        Bounds { min: min - side.with_z(STANDING_TOP).as_vec3(), max: max + side.with_z(LEGS).as_vec3() }
+    }
+}
+
+/// The part of a map that its navigation depends on.
+#[derive(Debug)]
+pub struct World {
+    pub(super) volumes: Vec<Volume>,
+    pub(super) fixtures: Vec<Fixture>,
+    pub(super) platforms: Vec<Platform>,
+    pub(super) goals: Vec<Goal>,
+    pub(super) gravity: Gravity,
+}
+
+impl World {
+    /// Reads an IBSP 46 file from any compiler.
+    pub fn read(bsp: &[u8]) -> Result<Self, Diagnostic> {
+        let lumps = Lumps::new(bsp)?;
+        let entities = Entities::parse(lumps.entities)?;
+        let worldspawn = entities.iter().next().ok_or_else(|| damaged("it has no entities"))?;
+        let gravity =
+            worldspawn.number("gravity").filter(|&gravity| gravity >= 1.0).map_or(Gravity::NORMAL, Gravity);
+        let goals = entities.iter().filter_map(Goal::new).collect();
+        let mut world =
+            Self { volumes: Vec::new(), fixtures: Vec::new(), platforms: Vec::new(), goals, gravity };
+
+        world.add_scenery(lumps.parts(0, DVec3::ZERO)?);
+        let targets = Targets::new(&entities);
+        for entity in entities.iter().skip(1) {
+            if let Some(model) = entity.model() {
+                world.add_model(entity, model, &lumps, &targets)?;
+            }
+        }
+        world.volumes.sort_by_cached_key(|volume| volume.digest);
+        world.volumes.dedup_by_key(|volume| volume.digest);
+        world.fixtures.sort_by_cached_key(Fixture::digest);
+        world.platforms.sort_by_cached_key(Platform::digest);
+        world.goals.sort_by_cached_key(Goal::digest);
+        Ok(world)
+    }
+
+    /// Worlds with equal digests have the same navigation and warnings.
+    pub fn digest(&self) -> Digest {
+        let volumes = self.volumes.iter().map(|volume| volume.digest);
+        let ways =
+            self.fixtures.iter().map(Fixture::digest).chain(self.platforms.iter().map(Platform::digest));
+        volumes.chain(ways).chain(self.goals.iter().map(Goal::digest)).sum::<Digest>().and(self.gravity.0)
+    }
+
+    fn add_model(
+        &mut self,
+        entity: Entity,
+        model: i32,
+        lumps: &Lumps,
+        targets: &Targets,
+    ) -> Result<(), Diagnostic> {
+        let bounds = lumps.model_bounds(model, entity.origin())?;
+        let parts = lumps.parts(model, entity.origin())?;
+        match entity.class() {
+            b"func_static" => self.add_scenery(parts),
+            b"func_door" => self.add_brushes(parts, Role::Mark(Contents::door(model as u8))),
+            b"func_plat" => self.platforms.push(Platform::lift(entity, model, bounds)),
+            b"func_bobbing" => self.platforms.push(Platform::bobbing(entity, model, bounds)),
+            // The flag makes it start switched off.
+            b"trigger_hurt" if !entity.flag(1) => self.add_brushes(parts, Role::Mark(Contents::LAVA)),
+            _ => {
+                let id: Digest = parts.iter().map(|part| part.shape.digest()).sum();
+                let actions = targets.actions(entity, bounds.centre().as_dvec3(), self.gravity);
+                if let Some(contents) = actions.iter().map(Action::contents).reduce(Contents::union) {
+                    let (bounds, barred) =
+                        (parts.iter().map(|part| part.shape.reach()).collect(), barred_teams(entity));
+                    self.fixtures.extend(actions.into_iter().map(|action| Fixture {
+                        id,
+                        bounds,
+                        barred,
+                        action,
+                    }));
+                    self.add_brushes(parts, Role::Fixture(id, contents));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_scenery(&mut self, parts: Vec<Part>) {
+        for Part { contents, shape, ladders } in parts {
+            let among = |table: &[(u32, Contents)]| -> Contents {
+                table.iter().filter(|(flags, _)| contents & flags != 0).map(|&(_, found)| found).collect()
+            };
+            let is_patch = matches!(shape, Shape::Patch { .. });
+            if contents & BLOCKS_BOTS != 0 && !(is_patch && contents & NO_BOT_CLIP != 0) {
+                ladders.iter().for_each(|side| self.add_ladder(&shape, side));
+                self.add(shape, Role::Solid);
+            } else if !is_patch {
+                let (liquid, mark) = (among(&LIQUIDS), among(&MARKS));
+                if !liquid.is_empty() {
+                    self.add(shape.clone(), Role::Liquid(liquid));
+                }
+                if !mark.is_empty() {
+                    self.add(shape, Role::Mark(mark));
+                }
+            }
+        }
+    }
+
+    /// A ladder's space is its brush, moved out from the side that is climbed.
+    fn add_ladder(&mut self, brush: &Shape, side: &Plane) {
+        let Shape::Brush { min, max, slants } = brush else { return };
+        let face = Hull::brush(*min, *max, slants).around_player().standing().face_towards(side.normal);
+        let Some(face) = face.filter(|_| side.normal.z.abs() < LADDER_LEAN) else { return };
+        let shift = side.normal.with_z(0.0) * LADDER_DEPTH;
+        let slants = slants.iter().map(|slant| slant.translated(shift)).collect();
+        let shape = Shape::Brush { min: min + shift, max: max + shift, slants };
+        let (id, action) = (shape.digest(), Action::Climb { face, normal: side.normal });
+        self.fixtures.push(Fixture { id, bounds: shape.reach(), barred: Contents::empty(), action });
+        self.add(shape, Role::Fixture(id, Contents::LADDER));
+    }
+
+    fn add_brushes(&mut self, parts: Vec<Part>, role: Role) {
+        let brushes =
+            parts.into_iter().map(|part| part.shape).filter(|shape| matches!(shape, Shape::Brush { .. }));
+        brushes.for_each(|shape| self.add(shape, role));
+    }
+
+    fn add(&mut self, shape: Shape, role: Role) {
+        let digest = match role {
+            Role::Solid => shape.digest(),
+            Role::Liquid(contents) => shape.digest().and([0, contents.bits()]),
+            Role::Mark(contents) => shape.digest().and([1, contents.bits()]),
+            Role::Fixture(id, contents) => shape.digest().and(id).and(contents.bits()),
+        };
+        self.volumes.push(Volume { digest, bounds: shape.reach(), shape, role });
+    }
+}
+
+/// Entities by their `targetname`, in which case does not count.
+struct Targets<'a>(FxHashMap<Vec<u8>, Vec<Entity<'a>>>);
+
+impl<'a> Targets<'a> {
+    fn new(entities: &'a Entities) -> Self {
+        let mut named = FxHashMap::<_, Vec<_>>::default();
+        for entity in entities.iter().filter(|entity| !entity.text("targetname").is_empty()) {
+            named.entry(entity.text("targetname").to_ascii_lowercase()).or_default().push(entity);
+        }
+        Self(named)
+    }
+
+    fn of(&self, entity: Entity) -> impl Iterator<Item = Entity<'a>> {
+        self.0.get(&entity.text("target").to_ascii_lowercase()).into_iter().flatten().copied()
+    }
+
+    /// What touching `trigger` may do to a player: the game picks among several targets at random.
+    fn actions(&self, trigger: Entity, centre: DVec3, gravity: Gravity) -> Vec<Action> {
+        let relayed = |relay: Entity| match relay.class() {
+            b"target_teleporter" => self.of(relay).map(Action::teleport).collect(),
+            b"target_push" if relay.text("target").is_empty() => {
+                let speed = relay.number("speed").filter(|&speed| speed != 0.0).unwrap_or(1000.0);
+                vec![Action::Push { velocity: relay.move_direction() * speed }]
+            }
+            b"target_push" => {
+                self.of(relay).filter_map(|to| Action::lob(relay.origin(), to, gravity)).collect()
+            }
+            _ => Vec::new(),
+        };
+        match trigger.class() {
+            // The flag reserves it for spectators.
+            b"trigger_teleport" if !trigger.flag(1) => self.of(trigger).map(Action::teleport).collect(),
+            b"trigger_push" => self.of(trigger).filter_map(|to| Action::lob(centre, to, gravity)).collect(),
+            b"trigger_multiple" => self.of(trigger).flat_map(relayed).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
