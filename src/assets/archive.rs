@@ -8,10 +8,11 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use bstr::BString;
+use parking_lot::Mutex;
 use rawzip::{CompressionMethod, RECOMMENDED_BUFFER_SIZE, ZipArchive};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::blob::{Blob, Checksum, check_size};
+use super::blob::{Blob, Checksum, ContentId, check_size};
 use super::name;
 use super::stamp::Stamp;
 
@@ -23,6 +24,8 @@ pub struct Archive {
     stamp: Stamp,
     /// By folded name. Of two members with one name the later wins, as in the engine.
     pub members: FxHashMap<BString, Member>,
+    /// The members whose last load failed, by their offsets.
+    failed: Mutex<FxHashSet<u64>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,10 +59,20 @@ impl Archive {
                 members.insert(name::fold(entry.file_path().as_bytes()), member);
             }
         }
-        Ok(Self { path: path.to_owned(), stamp, members })
+        Ok(Self { path: path.to_owned(), stamp, members, failed: Mutex::default() })
+    }
+
+    /// Nothing for a member that would not load, so that a build made without it is not taken for one with it.
+    pub fn id(&self, member: &Member) -> Option<ContentId> {
+        (!self.failed.lock().contains(&member.header_offset)).then(|| member.checksum.id())
     }
 
     pub fn load(&self, member: &Member) -> io::Result<Blob> {
+        self.failed.lock().remove(&member.header_offset);
+        self.read(member).inspect_err(|_| _ = self.failed.lock().insert(member.header_offset))
+    }
+
+    fn read(&self, member: &Member) -> io::Result<Blob> {
         check_size(member.checksum.size.max(member.stored_size))?;
         let deflated = match member.method {
             CompressionMethod::STORE => false,

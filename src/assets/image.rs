@@ -3,30 +3,23 @@
 //! Pixels are kept only for an image whose texels are read; one that merely colours a light keeps its means.
 //! An image that turns out to be damaged reads as white.
 
-use std::error::Error;
 use std::fmt;
-use std::io::Cursor;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use bstr::BString;
-use glam::{U64Vec3, Vec2, Vec3};
-use image::{ImageFormat, ImageReader, RgbaImage};
+use glam::{DVec3, UVec3, Vec2, Vec3};
+use image::{DynamicImage, RgbaImage};
 
 use super::blob::{Blob, ContentId};
-use super::name;
 use super::search::{Entry, SearchPath, unreadable};
+use super::{codec, name};
 use crate::support::{Diagnostic, Digest, Digester};
 
 /// In the order tried, each over the whole search path.
-const EXTENSIONS: [&str; 4] = [".tga", ".png", ".jpg", ".webp"];
-/// The most pixels in an image: 256 MiB when decoded.
-const MAX_PIXELS: u64 = 8192 * 8192;
-/// Bytes to inflate in search of the size. The first nearly always do; a JPEG may open with a thumbnail.
-const HEADER_LENGTHS: [u64; 3] = [1 << 10, 1 << 15, u64::MAX];
+const EXTENSIONS: [&str; 5] = [".tga", ".png", ".jpg", ".dds", ".webp"];
 /// Cells along each side of [`Image::cells`].
 pub(super) const CELLS: usize = 16;
-
-type Failure = Box<dyn Error>;
 
 /// The files that supply one image.
 pub(super) struct Files {
@@ -63,7 +56,7 @@ pub struct Image {
     size: [u32; 2],
     /// The colour file, then any alpha file. Empty for a paletted index map, which is decoded at once.
     files: Vec<Arc<Blob>>,
-    pixels: OnceLock<Result<Vec<[u8; 4]>, String>>,
+    pixels: OnceLock<Result<RgbaImage, String>>,
     means: OnceLock<Result<Means, String>>,
 }
 
@@ -77,7 +70,7 @@ impl Image {
         let name = files.name.clone();
         let files: Vec<_> =
             [&files.colour].into_iter().chain(&files.alpha).map(Entry::load).collect::<Result<_, _>>()?;
-        let size = read_size(&files[0]).map_err(|why| why.to_string())?;
+        let size = codec::size(&files[0]).map_err(|why| why.to_string())?;
         // By checksum, so that packing a texture alters nothing.
         let mut digester = Digester::default();
         digester.put_all(&name);
@@ -94,15 +87,18 @@ impl Image {
         })
     }
 
-    /// Palette indexes, as grey.
-    pub(super) fn from_pcx(bytes: &[u8]) -> Result<Self, Failure> {
-        let mut reader = pcx::Reader::from_mem(bytes)?;
-        let size = checked_size(reader.width().into(), reader.height().into())?;
-        let mut indexes = vec![0; size[0] as usize * size[1] as usize];
-        indexes.chunks_mut(size[0] as usize).try_for_each(|row| reader.next_row_paletted(row))?;
-        let pixels = Ok(indexes.into_iter().map(|index| [index, index, index, 255]).collect()).into();
-        let digest = Digest::of_bytes(bytes);
-        Ok(Self { name: BString::default(), digest, size, files: Vec::new(), pixels, means: OnceLock::new() })
+    /// From a BMP or PCX: its palette indexes, as grey.
+    pub(super) fn paletted(name: BString, bytes: &[u8]) -> Option<Self> {
+        let pixels = codec::indexes(bytes).ok()?.into_rgba8();
+        let (digest, size) = (Digest::of_bytes(bytes), pixels.dimensions().into());
+        Some(Self {
+            name,
+            digest,
+            size,
+            files: Vec::new(),
+            pixels: Ok(pixels).into(),
+            means: OnceLock::new(),
+        })
     }
 
     pub fn digest(&self) -> Digest {
@@ -119,7 +115,7 @@ impl Image {
     pub fn texel(&self, uv: Vec2) -> [u8; 4] {
         let Ok(pixels) = self.pixels() else { return [255; 4] };
         let [width, height] = self.size;
-        pixels[(wrap(uv.y, height) * width + wrap(uv.x, width)) as usize]
+        pixels.as_chunks().0[(wrap(uv.y, height) * width + wrap(uv.x, width)) as usize]
     }
 
     /// Which of a terrain's `layers` this index map picks at `uv`: the palette index, or else red's share.
@@ -149,30 +145,33 @@ impl Image {
     }
 
     #[inline]
-    fn pixels(&self) -> &Result<Vec<[u8; 4]>, String> {
-        self.pixels.get_or_init(|| self.read_pixels())
-    }
-
-    fn means(&self) -> &Result<Means, String> {
-        self.means.get_or_init(|| match self.pixels.get() {
-            Some(Ok(pixels)) => Ok(Means::of(pixels, self.size)),
-            _ => Ok(Means::of(&self.read_pixels()?, self.size)),
+    fn pixels(&self) -> &Result<RgbaImage, String> {
+        self.pixels.get_or_init(|| {
+            let mut pixels = self.colours()?.into_rgba8();
+            if let Some(Ok(alpha)) = self.files.get(1).map(|file| codec::decode(file, self.size)) {
+                pixels
+                    .pixels_mut()
+                    .zip(alpha.into_rgb8().pixels())
+                    .for_each(|(pixel, alpha)| pixel[3] = alpha[2]);
+            }
+            Ok(pixels)
         })
     }
 
-    fn read_pixels(&self) -> Result<Vec<[u8; 4]>, String> {
-        let decode = |file: &Blob| -> Result<RgbaImage, Failure> {
-            let image = reader(file.bytes()?.into_owned()).decode()?.into_rgba8();
-            if <[u32; 2]>::from(image.dimensions()) != self.size {
-                return Err("its size is not the one expected".into());
+    fn means(&self) -> &Result<Means, String> {
+        self.means.get_or_init(|| {
+            if let Some(Ok(pixels)) = self.pixels.get() {
+                return Ok(Means::of::<4>(pixels, self.size));
             }
-            Ok(image)
-        };
-        let mut image = decode(&self.files[0]).map_err(|why| why.to_string())?;
-        if let Some(Ok(alpha)) = self.files.get(1).map(|file| decode(file)) {
-            image.pixels_mut().zip(alpha.pixels()).for_each(|(pixel, alpha)| pixel[3] = alpha[2]);
-        }
-        Ok(image.as_chunks().0.to_vec())
+            Ok(match self.colours()? {
+                DynamicImage::ImageRgb8(pixels) => Means::of::<3>(&pixels, self.size),
+                other => Means::of::<4>(&other.into_rgba8(), self.size),
+            })
+        })
+    }
+
+    fn colours(&self) -> Result<DynamicImage, String> {
+        codec::decode(&self.files[0], self.size).map_err(|why| why.to_string())
     }
 }
 
@@ -183,13 +182,16 @@ impl fmt::Debug for Image {
 }
 
 impl Means {
-    fn of(pixels: &[[u8; 4]], size: [u32; 2]) -> Self {
+    fn of<const CHANNELS: usize>(samples: &[u8], size: [u32; 2]) -> Self {
         let [width, height] = size.map(|length| length as usize);
-        let mean = |columns: std::ops::Range<usize>, rows: std::ops::Range<usize>| {
+        let pixels = samples.as_chunks::<CHANNELS>().0;
+        let sum = |run: &[[u8; CHANNELS]]| -> UVec3 {
+            run.iter().map(|pixel| UVec3::new(pixel[0].into(), pixel[1].into(), pixel[2].into())).sum()
+        };
+        let mean = |columns: Range<usize>, rows: Range<usize>| {
             let count = (columns.len() * rows.len()) as f64;
-            let texels = rows.flat_map(|row| &pixels[row * width..][columns.clone()]);
-            let sum: U64Vec3 = texels.map(|&[r, g, b, _]| U64Vec3::new(r.into(), g.into(), b.into())).sum();
-            (sum.as_dvec3() / count).as_vec3()
+            let total: DVec3 = rows.map(|row| sum(&pixels[row * width..][columns.clone()]).as_dvec3()).sum();
+            (total / count).as_vec3()
         };
         // In a small image, neighbouring cells share a texel.
         let span = |cell: usize, length: usize| {
@@ -208,44 +210,4 @@ fn wrap(coordinate: f32, length: u32) -> u32 {
     let fraction = coordinate - (coordinate as i32) as f32;
     let fraction = if fraction < 0.0 { fraction + 1.0 } else { fraction };
     ((fraction * length as f32) as u32).min(length - 1)
-}
-
-fn read_size(file: &Blob) -> Result<[u32; 2], Failure> {
-    let size_from = |length| Ok::<_, Failure>(reader(file.head(length)?.into_owned()).into_dimensions()?);
-    let [short, long, whole] = HEADER_LENGTHS;
-    let (width, height) = size_from(short).or_else(|_| size_from(long)).or_else(|_| size_from(whole))?;
-    checked_size(width, height)
-}
-
-fn checked_size(width: u32, height: u32) -> Result<[u32; 2], Failure> {
-    if !(1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))) {
-        return Err(format!("it is {width} x {height}, and the limit is {MAX_PIXELS} pixels").into());
-    }
-    Ok([width, height])
-}
-
-fn reader(mut bytes: Vec<u8>) -> ImageReader<Cursor<Vec<u8>>> {
-    let format = match image::guess_format(&bytes) {
-        Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::WebP)) => format,
-        _ => {
-            mend_tga_header(&mut bytes);
-            ImageFormat::Tga
-        }
-    };
-    ImageReader::with_format(Cursor::new(bytes), format)
-}
-
-/// The engine goes by a TGA's depth alone, so files with nonsense in the other fields have survived.
-fn mend_tga_header(bytes: &mut [u8]) {
-    const TRUE_COLOUR: u8 = 2;
-    const GREY: u8 = 3;
-    const TOP_DOWN: u8 = 0x20;
-    if let Some([_, _, kind, .., depth, descriptor]) = bytes.first_chunk_mut::<18>() {
-        if *kind == GREY && *depth >= 24 {
-            *kind = TRUE_COLOUR;
-        }
-        if *depth != 16 {
-            *descriptor &= TOP_DOWN;
-        }
-    }
 }

@@ -72,11 +72,12 @@ impl Library {
 
     /// A terrain's index map, for [`Image::layer`]. Nothing if it is missing or damaged.
     pub fn index_map(&self, name: &[u8]) -> Option<Arc<Image>> {
-        let image = if name::fold(name).ends_with(b".pcx") {
-            Arc::new(Image::from_pcx(&self.read(name)?).ok()?)
-        } else {
-            self.image(&name::stem(name)).ok()??
-        };
+        let name = name::fold(name);
+        if matches!(name::extension(&name), b".bmp" | b".pcx") {
+            let bytes = self.read(&name)?;
+            return Image::paletted(name, &bytes).map(Arc::new);
+        }
+        let image = self.image(&name::stem(&name)).ok()??;
         image.decode().is_ok().then_some(image)
     }
 

@@ -8,6 +8,7 @@
 
 mod archive;
 mod blob;
+mod codec;
 mod colour_mod;
 mod disk;
 mod image;
@@ -21,6 +22,8 @@ mod search;
 mod shader;
 mod shelf;
 mod stamp;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use self::image::Image;

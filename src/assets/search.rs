@@ -36,10 +36,11 @@ pub enum Entry {
 impl Entry {
     /// Reads nothing from an archive. All unreadable files have the same id.
     pub fn id(&self) -> ContentId {
-        match self {
-            Self::Packed(_, member) => member.checksum.id(),
-            Self::Loose(file) => file.blob().map_or([0; 32].into(), |blob| blob.id),
-        }
+        let id = match self {
+            Self::Packed(archive, member) => archive.id(member),
+            Self::Loose(file) => file.blob().ok().map(|blob| blob.id),
+        };
+        id.unwrap_or([0; 32].into())
     }
 
     pub fn load(&self) -> Loaded<Blob> {

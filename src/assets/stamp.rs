@@ -47,7 +47,7 @@ impl Sighting {
         let now = SystemTime::now();
         let stamp = path.metadata().ok().map(Stamp::from);
         let settled = stamp.is_none_or(|stamp| {
-            let written = stamp.changed.max(stamp.modified).unwrap_or(UNIX_EPOCH);
+            let written = if cfg!(unix) { stamp.changed } else { stamp.modified }.unwrap_or(UNIX_EPOCH);
             now.duration_since(written).is_ok_and(|age| age > COARSEST_TICK)
         });
         Self { stamp, settled }
@@ -71,5 +71,32 @@ impl Sighting {
             *self = now;
         }
         changed
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+    use std::time::Instant;
+
+    use super::*;
+
+    #[test]
+    fn a_settled_stamp_spares_the_read_until_an_edit_even_one_that_keeps_size_and_time() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let path = file.path();
+        fs::write(path, "one").unwrap();
+        let modified = path.metadata().unwrap().modified().unwrap();
+        let mut settled = Sighting { settled: true, ..Sighting::of(path) };
+        assert!(!settled.clone().has_changed(path, |_| true));
+
+        // The clock ticks within the deadline; in real use it has ticked before a stamp counts as settled.
+        let deadline = Instant::now() + 2 * COARSEST_TICK;
+        while !settled.has_changed(path, |_| true) {
+            assert!(Instant::now() < deadline, "the edit went unseen");
+            fs::write(path, "two").unwrap();
+            file.as_file().set_modified(modified).unwrap();
+            settled.settled = true;
+        }
     }
 }

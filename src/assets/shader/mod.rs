@@ -130,7 +130,10 @@ impl Draft {
         let filters = self.material.traits.intersects(Traits::ALPHA_SHADOW | Traits::LIGHT_FILTER);
         if let Some(image) = &for_size {
             self.material.size = Vec2::from(image.size().map(|length| length as f32));
-        } else if !self.is_defined && self.material.name != "noshader" {
+        } else if !self.is_defined
+            && self.material.name != "noshader"
+            && !library.has_image(&self.material.name)
+        {
             let message = format!("no script defines {}, and there is no such image", self.material.name);
             let hint = "check the name, and that --base names the game's folder";
             self.warn(Diagnostic::warning("missing-shader", message).hint(hint));
@@ -213,7 +216,7 @@ impl Draft {
 
 fn missing_image(name: &[u8]) -> Diagnostic {
     Diagnostic::warning("missing-image", format!("there is no image {}", name.as_bstr()))
-        .hint("the formats read are TGA, PNG, JPEG and WebP")
+        .hint("the formats read are TGA, PNG, JPEG, DDS and WebP")
 }
 
 /// Scaled so that its largest channel is 1. Black becomes white.

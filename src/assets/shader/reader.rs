@@ -117,7 +117,7 @@ fn directive(library: &Library, statement: &Statement, draft: &mut Draft, line: 
         action.run(statement.keyword, draft, line);
     } else if let Some(parm) = keyword.strip_prefix(b"q3map_").and_then(parm) {
         parm.apply(&mut draft.material);
-    } else if !keyword.starts_with(b"qer_") || arguments::nearest(&keyword, directives::names()).is_some() {
+    } else if !keyword.starts_with(b"qer_") || arguments::nearest(&keyword, ["qer_editorImage"]).is_some() {
         // Each editor has `qer_` words of its own.
         line.unknown("directive", statement.keyword, directives::names());
     }

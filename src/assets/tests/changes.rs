@@ -1,0 +1,153 @@
+//! Which changes make a library stale, and which make a record of reads differ.
+
+use super::*;
+use crate::assets::Reads;
+
+const SCRIPT: &str = "textures/a/lamp\n{\nq3map_surfacelight 100\n}\ntextures/a/unused\n{\n}\n";
+
+fn game() -> Game {
+    let game = Game::new();
+    game.write("scripts/a.shader", SCRIPT).write("textures/a/lamp.tga", tga(2, 2, [1; 3]));
+    game.pack("m.pk3", &[("textures/a/wall.tga", &tga(2, 2, [2; 3]))]).write("maps/a.map", "");
+    game
+}
+
+fn used(game: &Game) -> Library {
+    let library = game.open_folders(&["", "mod"]);
+    for name in ["textures/a/lamp", "textures/a/wall", "textures/b/missing"] {
+        library.material(name.as_bytes());
+    }
+    assert!(library.model(b"models/missing.md3", 0, b"").is_err());
+    library.names(b"def", b"def");
+    library
+}
+
+/// Whether `change` makes a library stale, and the input that then differs.
+fn after<T>(change: impl FnOnce(&Game) -> T) -> (bool, Option<String>) {
+    let game = game();
+    let library = used(&game);
+    let reads = library.reads();
+    assert!(!library.is_stale());
+    change(&game);
+    (library.is_stale(), game.open_folders(&["", "mod"]).first_difference(&reads))
+}
+
+fn after_writing(name: &str, bytes: impl AsRef<[u8]>) -> (bool, Option<String>) {
+    after(|game| _ = game.write(name, bytes))
+}
+
+fn changed(input: &str) -> (bool, Option<String>) {
+    (true, Some(input.into()))
+}
+
+#[test]
+fn edited_deleted_and_shadowed_files_are_changes() {
+    let other = tga(2, 2, [3; 3]);
+    assert_eq!(after_writing("scripts/a.shader", SCRIPT.replace("100", "200")), changed("textures/a/lamp"));
+    assert_eq!(after_writing("textures/a/lamp.tga", &other), changed("textures/a/lamp"));
+    assert_eq!(after_writing("m.pk3", zip(&[("textures/a/wall.tga", &other)])), changed("textures/a/wall"));
+    assert_eq!(after_writing("z.pk3", zip(&[("textures/a/wall.tga", &other)])), changed("textures/a/wall"));
+    assert_eq!(after_writing("z.pk3dir/textures/a/wall.tga", &other), changed("textures/a/wall"));
+    assert_eq!(after_writing("mod/textures/a/wall.tga", &other), changed("textures/a/wall"));
+    assert_eq!(after(|game| fs::remove_file(game.path("m.pk3"))), changed("textures/a/wall"));
+    assert_eq!(after(|game| fs::remove_dir_all(game.path("textures"))), changed("textures/a/lamp"));
+}
+
+#[test]
+fn the_arrival_of_something_missing_is_a_change() {
+    assert_eq!(after_writing("textures/B/Missing.PNG", ""), changed("textures/b/missing"));
+    assert_eq!(after_writing("scripts/new.shader", "textures/a/wall { }"), changed("textures/a/wall"));
+    assert_eq!(after_writing("models/missing.md3", ""), changed("models/missing.md3"));
+    assert_eq!(after_writing("def/new.def", ""), changed("def/*.def"));
+}
+
+#[test]
+fn an_edit_that_keeps_size_and_time_is_a_change() {
+    let edit = |game: &Game| {
+        let path = game.path("textures/a/lamp.tga");
+        let modified = path.metadata().unwrap().modified().unwrap();
+        game.write("textures/a/lamp.tga", tga(2, 2, [9; 3]));
+        fs::File::options().write(true).open(path).unwrap().set_modified(modified).unwrap();
+    };
+    assert_eq!(after(edit), changed("textures/a/lamp"));
+}
+
+#[test]
+fn maps_output_and_saves_without_an_edit_are_not() {
+    for name in
+        ["maps/a.map", "maps/a.bsp", "a.bsp", "scripts/a.arena", "textures/a/unused.tga", "sound/a.wav"]
+    {
+        assert_eq!(after_writing(name, "new"), (false, None), "{name}");
+    }
+    assert_eq!(after_writing("scripts/a.shader", SCRIPT), (false, None));
+    assert_eq!(after(|game| _ = game.write("m.pk3", fs::read(game.path("m.pk3")).unwrap())), (false, None));
+}
+
+#[test]
+fn an_edit_to_another_shader_matters_only_if_it_moves_a_warning() {
+    let longer = |script: &str| format!("textures/a/first\n{{\n}}\n{script}");
+    assert_eq!(after_writing("scripts/a.shader", longer(SCRIPT)), (true, None));
+
+    let (game, misspelt) = (game(), SCRIPT.replace("surface", "surfice"));
+    let reads = used(game.write("scripts/a.shader", &misspelt)).reads();
+    let library = game.write("scripts/a.shader", longer(&misspelt)).open();
+    assert_eq!(library.first_difference(&reads).unwrap(), "textures/a/lamp");
+}
+
+#[test]
+fn a_file_that_arrived_before_it_was_named_is_found() {
+    let game = game();
+    let library = used(&game);
+    game.write("textures/a/new.tga", tga(8, 8, [0; 3]));
+    assert!(!library.is_stale());
+    assert_eq!(library.material(b"textures/a/new").size.x, 8.0);
+}
+
+#[test]
+fn checking_a_record_is_enough_to_notice_later_changes() {
+    let game = game();
+    let (reads, library) = (used(&game).reads(), game.open());
+    assert_eq!(library.first_difference(&reads), None);
+    game.write("textures/a/lamp.tga", tga(4, 4, [0; 3]));
+    assert!(library.is_stale());
+}
+
+#[test]
+fn a_record_is_the_same_in_another_folder_and_survives_storage() {
+    let reads = used(&game()).reads();
+    let bytes = reads.to_bytes();
+    assert_eq!(used(&game()).reads().to_bytes(), bytes);
+    assert_eq!(Reads::from_bytes(&[&[0], &bytes[..]].concat()[1..]), Some(reads));
+    assert_eq!(Reads::from_bytes(b"nonsense"), None);
+}
+
+#[test]
+fn a_build_that_lost_an_archive_midway_does_not_pass_for_a_sound_one() {
+    let game = game();
+    let (library, archive) = (game.open(), fs::read(game.path("m.pk3")).unwrap());
+    game.pack("m.pk3", &[("textures/a/wall.tga", &tga(2, 2, [7; 3]))]);
+    assert_eq!(codes(&library.material(b"textures/a/wall")), ["damaged-image"]);
+    let restored = game.write("m.pk3", archive).open();
+    assert_eq!(restored.first_difference(&library.reads()).unwrap(), "textures/a/wall");
+}
+
+#[test]
+fn the_folders_to_watch_are_those_looked_in() {
+    let game = game();
+    let expected =
+        ["", "scripts", "textures", "textures/a"].map(|name| game.path(name).canonicalize().unwrap());
+    assert_eq!(used(&game).folders(), expected);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_followed_and_their_targets_watched() {
+    let game = Game::new();
+    game.pack("store/a.pk3", &[("f", b"one")]).write("base/readme", "");
+    std::os::unix::fs::symlink("../store/a.pk3", game.path("base/a.pk3")).unwrap();
+    let library = game.open_folders(&["base"]);
+    assert_eq!(*library.read(b"f").unwrap(), *b"one");
+    assert!(library.folders().contains(&game.path("store").canonicalize().unwrap()));
+    game.pack("store/a.pk3", &[("f", b"two")]);
+    assert!(library.is_stale());
+}

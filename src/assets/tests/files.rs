@@ -1,0 +1,122 @@
+//! Which copy of a file wins, and what becomes of damaged ones.
+
+use super::*;
+
+fn text(library: &Library, name: &str) -> Option<String> {
+    library.read(name.as_bytes()).map(|bytes| String::from_utf8_lossy(&bytes).into())
+}
+
+#[test]
+fn each_place_beats_those_before_it() {
+    let game = Game::new();
+    let places = [
+        "base/f",
+        "base/A.pk3",
+        "base/b.pk3dir/f",
+        "base/c.PK4",
+        "base/z.pk3",
+        "base/_.pk3",
+        "mod/f",
+        "mod/a.pk3",
+    ];
+    for place in places {
+        match place.ends_with("/f") {
+            true => game.write(place, place),
+            false => game.pack(place, &[("f", place.as_bytes())]),
+        };
+        assert_eq!(text(&game.open_folders(&["base", "mod"]), "f").unwrap(), place);
+    }
+    assert_eq!(text(&game.open_folders(&["mod", "base"]), "f").unwrap(), "base/_.pk3");
+}
+
+#[test]
+fn names_ignore_case_and_slant_both_loose_and_packed() {
+    let game = Game::new();
+    game.write("Sound/World/Hum.TXT", "loose").write("sound/other.txt", "other");
+    game.pack(
+        "a.pk3",
+        &[("Sound\\Packed.txt", b"packed"), ("sound/deep/down.txt", b""), ("sound/a.wav", b"")],
+    );
+    let library = game.open();
+    assert_eq!(text(&library, "SOUND\\world//hum.txt").unwrap(), "loose");
+    assert_eq!(text(&library, "./sound/PACKED.txt").unwrap(), "packed");
+    assert_eq!(text(&library, "sound/world"), None);
+    assert_eq!(library.names(b"SOUND/", b"txt"), ["sound/other.txt", "sound/packed.txt"]);
+    assert_eq!(library.names(b"sound", b".WAV"), ["sound/a.wav"]);
+}
+
+#[test]
+fn no_name_leaves_its_folder() {
+    let game = Game::new();
+    game.write("outside.txt", "").write("base/maps/inside.txt", "");
+    let library = game.open_folders(&["base"]);
+    for name in [
+        "../outside.txt",
+        "maps/../../outside.txt",
+        "..\\outside.txt",
+        game.path("outside.txt").to_str().unwrap(),
+    ] {
+        assert_eq!(text(&library, name), None, "{name}");
+    }
+    assert!(library.names(b"..", b"txt").is_empty());
+}
+
+#[test]
+fn a_missing_folder_and_a_damaged_archive_are_reported_and_the_rest_is_used() {
+    let game = Game::new();
+    game.pack("a.pk3", &[("f", b"sound")]).write("b.pk3", &zip(&[("f", b"cut")])[..50]).write("c.pk3", "");
+    let library = game.open_folders(&["", "nowhere"]);
+    let problems = Vec::from_iter(library.problems().into_iter().map(|problem| problem.code));
+    assert_eq!(problems, ["missing-base", "damaged-archive", "damaged-archive"]);
+    assert_eq!(text(&library, "f").unwrap(), "sound");
+}
+
+#[test]
+fn a_damaged_archive_never_gives_wrong_bytes() {
+    let (game, content) = (Game::new(), "so much text ".repeat(20));
+    let answers = Vec::from_iter(
+        damaged_copies(&zip(&[("f", content.as_bytes())]))
+            .map(|bytes| text(&game.write("a.pk3", bytes).open(), "f")),
+    );
+    assert!(answers.contains(&None) && answers.iter().flatten().all(|text| *text == content));
+}
+
+#[test]
+fn a_member_past_the_size_limit_is_refused_unread() {
+    let mut archive = zip(&[("textures/t.tga", &tga(1, 1, [0; 3]))]);
+    let directory = memchr::memmem::find(&archive, b"PK\x01\x02").unwrap();
+    archive[directory + 24..][..4].copy_from_slice(&(3u32 << 30).to_le_bytes());
+    let material = Game::new().write("a.pk3", archive).open().material(b"textures/t");
+    assert!(material.problems[0].message.contains("limit of 300 MiB"), "{:?}", material.problems);
+}
+
+#[test]
+fn of_two_definitions_the_winning_folder_and_then_the_first_script_counts() {
+    let game = Game::new();
+    let script =
+        |offset: u32| format!("textures/t {{\nq3map_offset {offset}\n}}\ntextures/t {{\nq3map_offset 99\n}}");
+    let offset = || game.open_folders(&["base", "mod"]).material(b"textures/t").offset;
+    game.write("base/scripts/shaderlist.txt", "z")
+        .pack("base/z.pk3", &[("scripts/z.shader", script(1).as_bytes())]);
+    assert_eq!(offset(), 1.0);
+    game.write("base/scripts/M.shader", script(2));
+    assert_eq!(offset(), 2.0);
+    game.write("mod/scripts/m.shader", "// hides the other m.shader");
+    assert_eq!(offset(), 1.0);
+    game.write("mod/scripts/zz.shader", script(3));
+    assert_eq!(offset(), 3.0);
+}
+
+#[test]
+fn the_shelf_shares_images_and_lets_replaced_ones_go() {
+    let game = Game::new();
+    let image = || game.open().material(b"textures/t").light_image.clone().unwrap();
+    game.write("textures/t.tga", tga(1, 1, [0; 3]));
+    let first = Arc::downgrade(&image());
+    assert!(Arc::ptr_eq(&first.upgrade().unwrap(), &image()));
+    for shade in 1..10 {
+        game.write("textures/t.tga", tga(1, 1, [shade; 3]));
+        assert_eq!(image().mean().x, f32::from(shade));
+    }
+    assert!(first.upgrade().is_none());
+}
