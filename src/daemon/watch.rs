@@ -27,7 +27,7 @@ const BUILDS_AT_ONCE: usize = 2;
 
 /// The game files that a build may read. Our outputs, and the engine's logs and settings, are not among them.
 const ASSET_EXTENSIONS: &[&str] =
-    &["pk3", "shader", "txt", "tga", "jpg", "jpeg", "png", "webp", "md3", "ase", "obj", "mtl", "skin"];
+    &["pk3", "pk4", "shader", "txt", "tga", "jpg", "png", "webp", "md3", "ase", "obj", "mtl", "skin"];
 
 struct Watch<'a> {
     pool: &'a Pool,
