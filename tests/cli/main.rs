@@ -1,0 +1,192 @@
+//! The command line as a person or a script meets it: flags, settings, exit status and messages.
+
+mod desk;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::fs;
+
+use desk::{Desk, Run, computed, room};
+use support::{Brush, Entity};
+
+#[test]
+fn a_build_says_what_it_wrote_and_starts_no_daemon_if_told_not_to() {
+    let desk = Desk::new();
+    let run = desk.run("build maps/test.map --no-daemon").expect(0);
+    assert!(run.stdout.contains("Finished") && run.stdout.contains("test.bsp"), "{run:?}");
+    assert!(desk.holds("maps/test.bsp", "first"));
+    assert_eq!(desk.json("status")["running"], false);
+}
+
+#[test]
+fn json_has_the_documented_fields() {
+    let result = Desk::new().json("build --no-daemon");
+    assert!(result["map"].as_str().unwrap().ends_with("test.map"));
+    assert!(result["ok"] == true && result["finished"] == true && result["diagnostics"].is_array());
+    assert!(
+        result["outputs"].as_array().unwrap().iter().any(|path| path.as_str().unwrap().ends_with("test.bsp"))
+    );
+    assert!(["ms", "computed", "reused"].iter().all(|field| result["stages"]["light"][field].is_number()));
+}
+
+#[test]
+fn a_broken_map_fails_at_its_line_and_does_not_stop_the_rest() {
+    let desk = Desk::new();
+    desk.game.write(
+        "maps/broken.map",
+        "{\n\"classname\" \"worldspawn\"\n{\n( 0 0 zero\x1b[2J ) ( 1 1 1 )\n}\n}\n",
+    );
+    let run = desk.run("build maps").expect(1).says(&["error[", "broken.map:4", "4 | ( 0 0 zero"]);
+    assert!(run.stdout.contains("1 map built, 1 failed") && !run.stderr.contains('\x1b'), "{run:?}");
+    assert!(desk.holds("maps/test.bsp", "first"));
+
+    let reports = desk.run("build maps --json").expect(1).reports();
+    assert_eq!(reports.iter().map(|report| report.ok).collect::<Vec<_>>(), [false, true]);
+}
+
+#[test]
+fn a_leak_names_its_place_and_keeps_the_last_output() {
+    let desk = Desk::new();
+    desk.build("");
+    desk.game.save(&room("leaky").with(Entity::new("item_quad").at([1000, 0, 64])));
+    desk.run("build").expect(1).says(&["error[leak]", "entity 3", "at (1000 0 64)", "help: "]);
+    assert!(desk.holds("maps/test.bsp", "first"));
+}
+
+#[test]
+fn warnings_are_folded_for_people_only_and_can_be_denied() {
+    let desk = Desk::new();
+    let pillar = |n: i32| Brush::cuboid([n * 16, 64, 0], [n * 16 + 8, 72, 32]).shader(&format!("absent/{n}"));
+    desk.game.save(&(0..6).map(pillar).fold(room("first"), |map, brush| map.with(brush)));
+    assert_eq!(desk.build("").diagnostics.len(), 6);
+    let run = desk.run("build").expect(0).says(&["and 3 more"]);
+    assert_eq!(run.stderr.matches("warning[").count(), 3);
+    desk.run("build --deny-warnings").expect(1);
+}
+
+#[test]
+fn bad_usage_is_status_2_and_builds_nothing() {
+    let desk = Desk::new();
+    desk.game.write("other/test.map", room("other").to_string());
+    for (arguments, complaint) in [
+        ("build --fast", "--fast"),
+        ("build --profile best", "best"),
+        ("build --stages bsp,sound", "sound"),
+        ("build --jobs 100000", "limit"),
+        ("build --cache-limit lots", "lots"),
+        ("build absent.map", "absent.map"),
+        ("build config.toml", "not a .map"),
+        ("build scripts", "no .map file"),
+        ("build --base absent", "game folder"),
+        ("build --out config.toml", "is a file"),
+        ("build --config absent.toml", "absent.toml"),
+        ("build maps other --out out", "would write the same files"),
+        ("watch maps other --out out", "would write the same files"),
+    ] {
+        desk.run(arguments).expect(2).says(&[complaint]);
+    }
+    assert!(desk.game.outputs().0.is_empty());
+}
+
+#[test]
+fn a_folder_yields_each_map_once_and_no_autosave() {
+    let desk = Desk::new();
+    for name in
+        ["test.autosave.map", "autosave/test.1.map", "snapshots/test.1.map", "._test.map", "sub/UPPER.MAP"]
+    {
+        desk.game.write(&format!("maps/{name}"), room("other").to_string());
+    }
+    let reports = desk.run("build maps scripts/../maps/test.map --json").expect(0).reports();
+    let names: Vec<_> = reports.iter().map(|report| report.map.file_name().unwrap()).collect();
+    assert_eq!(names, ["UPPER.MAP", "test.map"]);
+    assert!(desk.build("maps/test.autosave.map").ok, "a file that is named outright is built");
+}
+
+#[test]
+fn settings_come_from_above_with_paths_relative_to_them_and_flags_win() {
+    let desk = Desk::new();
+    desk.game
+        .write("config.toml", b"\xef\xbb\xbf# caf\xe9\r\nout = 'from-config'\r\ncache.enabled = false\r\n");
+    let in_maps = |arguments| Run::of(desk.command(arguments).current_dir(desk.game.path("maps"))).expect(0);
+    in_maps("build");
+    assert!(desk.holds("from-config/test.bsp", "first"));
+    in_maps("build --out from-flag");
+    assert!(desk.holds("maps/from-flag/test.bsp", "first"));
+}
+
+#[test]
+fn bad_settings_are_shown_at_their_line() {
+    let desk = Desk::new();
+    for line in [
+        "profil = 'draft'",
+        "profile = 'best'",
+        "jobs = -1",
+        "jobs = 99999",
+        "base = ['absent']",
+        "cache.limit = 'lots'",
+        "out =",
+    ] {
+        desk.configure(&format!("\n{line}\n"));
+        desk.run("build").expect(2).says(&["config.toml:3", &format!("3 | {line}")]);
+    }
+}
+
+#[test]
+fn every_key_in_the_shipped_settings_is_accepted() {
+    let desk = Desk::new();
+    let uncomment =
+        |line: &'static str| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line);
+    let lines: Vec<_> = include_str!("../../config.toml").lines().map(uncomment).collect();
+    desk.game.write("config.toml", lines.join("\n"));
+    assert!(computed(&desk.build("--base .")) > 0);
+    assert!(desk.holds("build/maps/test.bsp", "first"));
+}
+
+#[test]
+fn stages_can_be_left_out() {
+    let desk = Desk::new();
+    desk.build("--stages bsp,light");
+    assert!(desk.game.map_file("bsp").exists() && !desk.game.map_file("aas").exists());
+}
+
+#[test]
+fn colour_is_kept_from_pipes_and_from_those_who_refuse_it() {
+    let desk = Desk::new();
+    let coloured = |variables: &[&str]| {
+        let run = Run::of(desk.command("build absent.map").envs(variables.iter().map(|name| (name, "1"))));
+        run.stderr.contains('\x1b')
+    };
+    assert_eq!(
+        [&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]].map(coloured),
+        [false, true, false]
+    );
+}
+
+#[test]
+fn a_closed_stdout_is_no_panic_and_ends_a_watch() {
+    let desk = Desk::new();
+    for arguments in
+        ["build", "build --json", "status", "cache stats", "watch", "watch --no-daemon", "--help"]
+    {
+        let (_, writer) = std::io::pipe().unwrap();
+        Run::of(desk.command(arguments).stdout(writer)).expect(0);
+    }
+}
+
+#[test]
+fn paths_may_hold_spaces_and_any_alphabet() {
+    let desk = Desk::new();
+    let mut names = vec![std::ffi::OsString::from("моя карта 地図")];
+    #[cfg(target_os = "linux")]
+    names.push(std::os::unix::ffi::OsStringExt::from_vec(b"caf\xe9".to_vec()));
+    for name in names {
+        let (map, out) =
+            (desk.game.path("maps").join(&name).with_extension("map"), desk.game.root().join(&name));
+        fs::write(&map, room("first").to_string()).unwrap();
+        for arguments in ["build --json", "build", "build --json --no-daemon"] {
+            let run = Run::of(desk.command(arguments).arg(&map).arg("--out").arg(&out)).expect(0);
+            assert!(run.stdout.contains(&*name.to_string_lossy()) && run.stderr.is_empty(), "{run:?}");
+            fs::remove_file(out.join(&name).with_extension("bsp")).unwrap();
+        }
+    }
+}
