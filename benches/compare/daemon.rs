@@ -1,0 +1,116 @@
+//! A daemon of the benchmark's own, and a `hotbrush watch` that it is timed through.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use hotbrush::Report;
+
+use crate::Result;
+use crate::subject::Workspace;
+use crate::table::Figure;
+
+/// No build takes this long; a lost save would otherwise hang the run.
+const PATIENCE: Duration = Duration::from_secs(1800);
+
+/// A child process and the lines that it prints, each with the time it came. It is killed when dropped.
+struct Talker {
+    child: Child,
+    lines: Receiver<(Instant, String)>,
+}
+
+impl Talker {
+    fn start(command: &mut Command) -> Result<Self> {
+        let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
+        let stdout = BufReader::new(child.stdout.take().expect("it is piped"));
+        let (sender, lines) = mpsc::channel();
+        std::thread::spawn(move || {
+            stdout
+                .lines()
+                .map_while(|line| line.ok())
+                .try_for_each(|line| sender.send((Instant::now(), line)))
+        });
+        Ok(Self { child, lines })
+    }
+
+    fn listen(&self) -> Result<(Instant, String)> {
+        Ok(self.lines.recv_timeout(PATIENCE).map_err(|error| format!("hotbrush fell silent: {error}"))?)
+    }
+}
+
+impl Drop for Talker {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+pub struct Daemon(Talker);
+
+impl Daemon {
+    pub fn start(workspace: &Workspace) -> Result<Self> {
+        let talker = Talker::start(workspace.hotbrush("daemon").arg("--quiet").stderr(Stdio::null()))?;
+        talker.listen()?;
+        Ok(Self(talker))
+    }
+
+    /// Resident memory, now and at its peak. Only Linux tells.
+    pub fn memory(&self) -> [Figure; 2] {
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", self.0.child.id())).unwrap_or_default();
+        ["VmRSS:", "VmHWM:"].map(|field| {
+            let kibibytes = status.split_whitespace().skip_while(|word| *word != field).nth(1);
+            let kibibytes = kibibytes.and_then(|number| number.parse::<f64>().ok());
+            kibibytes.map_or(Figure::ABSENT, |kibibytes| Figure::megabytes(kibibytes * 1024.0 / 1e6))
+        })
+    }
+}
+
+/// What followed one save.
+pub struct Rebuild {
+    /// To the first report, which is a preview or the finished output.
+    pub playable: Figure,
+    pub finished: Figure,
+    pub report: Report,
+}
+
+pub struct Watch<'a> {
+    workspace: &'a Workspace<'a>,
+    // Declared first, so that it ends first and does not complain of losing the daemon.
+    client: Talker,
+    pub daemon: Daemon,
+}
+
+impl<'a> Watch<'a> {
+    /// Returns when the first build has finished.
+    pub fn start(workspace: &'a Workspace<'a>, flags: &[&str]) -> Result<Self> {
+        let daemon = Daemon::start(workspace)?;
+        let watch =
+            Self { workspace, client: Talker::start(&mut workspace.compile("watch", flags))?, daemon };
+        watch.await_finished(Instant::now())?;
+        Ok(watch)
+    }
+
+    /// Rewrites the map in place. The clock starts before the file is opened.
+    pub fn save(&self, text: &str) -> Result<Rebuild> {
+        let start = Instant::now();
+        std::fs::write(&self.workspace.map, text)?;
+        self.await_finished(start)
+    }
+
+    fn await_finished(&self, start: Instant) -> Result<Rebuild> {
+        let mut playable = None;
+        loop {
+            let (time, line) = self.client.listen()?;
+            let report: Report = serde_json::from_str(&line)?;
+            if !report.ok || time < start {
+                return Err(format!("a build failed, or was not asked for: {line}").into());
+            }
+            let elapsed = Figure::seconds((time - start).as_secs_f64());
+            let playable = *playable.get_or_insert(elapsed);
+            if report.finished {
+                return Ok(Rebuild { playable, finished: elapsed, report });
+            }
+        }
+    }
+}
