@@ -104,6 +104,12 @@ fn a_brush_without_volume_or_without_a_side_is_degenerate() {
 }
 
 #[test]
+fn an_origin_brush_in_the_world_is_misplaced() {
+    let map = hall().with(block().shader("common/origin"));
+    assert_at_brush(&warning(Game::new(), &map, "misplaced-brush"), &map, 6, [0, 0, 32]);
+}
+
+#[test]
 fn a_patch_along_one_line_is_degenerate() {
     let map = hall().with(Patch::swept(&[[0, 0, 32], [8, 0, 32], [16, 0, 32]], [8, 0, 0]));
     assert_at_brush(&warning(Game::new(), &map, "degenerate-patch"), &map, 6, [0, 0, 32]);
