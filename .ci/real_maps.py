@@ -1,0 +1,255 @@
+#!/usr/bin/env python3
+"""Compiles real maps, and judges the results against q3map2's and in the real engine.
+
+The maps are other people's, so they stay outside the repository: the sources come from Debian's openarena-oacmp1,
+and the references, corpus and checkers from a folder beside this checkout.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import csv
+import json
+import lzma
+import os
+import queue
+import subprocess
+import sys
+import tarfile
+import tempfile
+import threading
+import time
+import zipfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+DEBIAN_GAME = Path("/usr/lib/openarena-server/baseoa")
+MAP_PACK = "z_oacmp-volume1-v3.pk3"
+SNAPSHOTS = "prototype_map-snapshots.tar.xz"
+
+BOTS_MAP = "oacmpdm1"
+RELEASE_MAP = "oacmpdm3"
+
+# The errors that a corpus map must fail with. Every other must compile.
+CORPUS_ERRORS = {"prototype_map.map": ["no-entity"]}  # worldspawn only
+
+# No one command takes this many seconds, unless it has hung.
+PATIENCE = 600
+
+Report = dict[str, Any]
+
+
+class Failed(Exception):
+    """A check did not pass."""
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise Failed(message)
+
+
+def errors(report: Report) -> list[str]:
+    return [each["code"] for each in report["diagnostics"] if each["severity"] == "error"]
+
+
+def outputs(source: Path) -> dict[str, bytes]:
+    paths = (source.with_suffix(suffix) for suffix in (".bsp", ".prt", ".aas", ".lin"))
+    return {path.suffix: path.read_bytes() for path in paths if path.exists()}
+
+
+def unpacked(path: Path) -> bytes:
+    return lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
+
+
+def write(path: Path, data: bytes) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    return path
+
+
+@dataclass(frozen=True)
+class Checks:
+    """Each check is a method that works in an empty folder of its own, and raises `Failed`."""
+
+    hotbrush: Path
+    shared: Path
+    game: Path
+
+    def command(self, verb: str, source: Path, *flags: str) -> list[str | Path]:
+        return [self.hotbrush, verb, source, "--base", self.game, "--json", "--no-cache", *flags]
+
+    def build(self, source: Path, *flags: str) -> Report:
+        """A clean build, which may fail."""
+        command = self.command("build", source, "--no-daemon", *flags)
+        result = subprocess.run(command, cwd=source.parent, capture_output=True, text=True, timeout=PATIENCE)
+        require(result.stdout, f"hotbrush exited with {result.returncode}: {result.stderr}")
+        report: Report = json.loads(result.stdout)
+        require(result.returncode == (0 if report["ok"] else 1), f"hotbrush exited with {result.returncode}")
+        return report
+
+    def compile(self, folder: Path, name: str, *flags: str) -> Path:
+        """Builds a reference map, and returns its BSP."""
+        with zipfile.ZipFile(self.game / MAP_PACK) as pack:
+            source = write(folder / "maps" / f"{name}.map", pack.read(f"sources/maps/{name}.map"))
+        report = self.build(source, *flags)
+        require(report["ok"], f"the build failed: {errors(report)}")
+        return source.with_suffix(".bsp")
+
+    def judge(self, checker: str, *arguments: str | Path) -> None:
+        command = [sys.executable, self.shared / "tools" / checker, *arguments]
+        result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+        require(result.returncode == 0, f"{checker}:\n{result.stdout}{result.stderr}")
+
+    def reference(self, name: str, folder: Path) -> None:
+        bsp = self.compile(folder, name)
+        aas, expected = bsp.with_suffix(".aas"), self.shared / "reference"
+        self.judge("bsp-check", bsp, expected / f"{name}.bsp.xz")
+        self.judge("engine-check", "load", bsp)
+        self.judge("aas-check", bsp, aas, expected / f"{name}.aas.xz")
+        if name == BOTS_MAP:
+            self.judge("engine-check", "bots", bsp, aas)
+
+    def release(self, folder: Path) -> None:
+        bsp = self.compile(folder, RELEASE_MAP, "--profile", "release", "--stages", "bsp,vis,light")
+        self.judge("bsp-check", bsp, self.shared / "reference" / f"{RELEASE_MAP}-final.bsp.xz")
+
+    def example(self, folder: Path) -> None:
+        arena = ROOT / "examples" / "arena"
+        report = self.build(arena / "maps" / "arena.map", "--out", str(folder), "--deny-warnings")
+        require(report["ok"], f"the build failed: {report['diagnostics']}")
+        self.judge("bsp-check", folder / "arena.bsp")
+        self.judge("engine-check", "bots", folder / "arena.bsp", folder / "arena.aas", "--assets", arena)
+
+    @property
+    def corpus_folder(self) -> Path:
+        return self.shared / "corpus" / "quake3"
+
+    def counts(self) -> dict[str, dict[str, str]]:
+        with (self.corpus_folder / "counts.tsv").open(newline="") as table:
+            return {row["file"]: row for row in csv.DictReader(table, delimiter="\t")}
+
+    def count(self, report: Report, file: str) -> None:
+        row, parse = self.counts()[file], report["stages"]["parse"]
+        found, expected = parse["computed"] + parse["reused"], int(row["brushes"]) + int(row["patches"])
+        require(found == expected, f"{file}: {found} brushes and patches, not {expected}")
+
+    def corpus(self, file: str, folder: Path) -> None:
+        for model in filter(Path.is_file, (self.corpus_folder / "models").rglob("*")):
+            write(folder / str(model.relative_to(self.corpus_folder)).removesuffix(".xz"), unpacked(model))
+        text = unpacked(self.corpus_folder / file)
+        source = write(folder / "maps" / file.removesuffix(".xz"), text)
+        report = self.build(source)
+        require(errors(report) == CORPUS_ERRORS.get(file, []), f"the errors were {errors(report)}")
+        self.count(report, file)
+        if report["ok"]:
+            self.judge("bsp-check", source.with_suffix(".bsp"))
+            self.judge("engine-check", "load", source.with_suffix(".bsp"))
+
+        # A broken entity at the end is reported by its number, which is the count of those before it.
+        broken = self.build(write(source, text + b"\n{\n{\n( broken )\n}\n}\n"))
+        found, expected = broken["diagnostics"][0]["entity"], int(self.counts()[file]["entities"])
+        require(found == expected, f"{found} entities, not {expected}")
+
+    @contextlib.contextmanager
+    def watch(self, source: Path) -> Iterator[Callable[[], Report]]:
+        """Watches through a private daemon. Yields a function that awaits the next finished report."""
+        environment = os.environ | {"HOTBRUSH_SOCKET": str(source.parent.parent / "socket")}
+        lines: queue.Queue[bytes] = queue.Queue()
+
+        def relay(client: subprocess.Popen[bytes]) -> None:
+            for line in client.stdout or ():
+                lines.put(line)
+
+        def finished() -> Report:
+            while True:
+                report: Report = json.loads(lines.get(timeout=PATIENCE))
+                if report["finished"]:
+                    return report
+
+        command = self.command("watch", source)
+        with subprocess.Popen(command, cwd=source.parent, env=environment, stdout=subprocess.PIPE) as client:
+            threading.Thread(target=relay, args=[client], daemon=True).start()
+            try:
+                yield finished
+            finally:
+                client.terminate()
+                subprocess.run([self.hotbrush, "stop"], env=environment, capture_output=True, timeout=PATIENCE)
+
+    def replay(self, folder: Path) -> None:
+        """Saves a real edit history. It has no entities and is not sealed, so each snapshot is saved twice: as it
+        is, which must fail, and then with what it needs to be built."""
+        with tarfile.open(self.corpus_folder / SNAPSHOTS) as archive:
+            archive.extractall(folder / "snapshots", filter="data")
+        names = [file.removeprefix(f"{SNAPSHOTS}:") for file in self.counts() if file.startswith(SNAPSHOTS)]
+        texts = [(folder / "snapshots" / name).read_bytes() for name in names]
+        world = b'"classname" "worldspawn"'
+        lamp = b'{\n"classname" "light"\n"origin" "%d %d 100"\n"light" "600"\n}\n'
+        visitors = b"".join(lamp % (x, y) for x in (-200, 200, 600) for y in (-200, 200, 600))
+
+        source = write(folder / "watched" / "maps" / "prototype.map", texts[0])
+        with self.watch(source) as finished:
+            finished()
+            for step, (name, text) in enumerate(zip(names, texts)):
+                playable = text.replace(world, world + b'\n"_ignoreleaks" "1"') + visitors
+                source.write_bytes(playable)
+                report = finished()
+                require(report["ok"], f"{name}: {errors(report)}")
+                self.count(report, f"{SNAPSHOTS}:{name}")
+                clean = write(folder / f"clean{step}" / "maps" / source.name, playable)
+                self.build(clean)
+                require(outputs(source) == outputs(clean), f"{name}: the output is not a clean build's")
+                source.write_bytes(text)
+                require(errors(finished()) == ["no-entity"], f"{name}: it should have no entity")
+                require(outputs(source) == outputs(clean), f"{name}: a failed build changed the output")
+
+    def by_name(self) -> dict[str, Callable[[Path], None]]:
+        maps = sorted(path.name.removesuffix(".aas.xz") for path in (self.shared / "reference").glob("*.aas.xz"))
+        files = sorted(path.name for path in self.corpus_folder.glob("*.map*"))
+        require(len(maps) == 13 and files, f"{self.shared} lacks the references or the corpus")
+        checks: dict[str, Callable[[Path], None]] = {"release": self.release, "replay": self.replay}
+        checks |= {f"corpus/{file.split('.')[0]}": partial(self.corpus, file) for file in files}
+        checks |= {f"reference/{name}": partial(self.reference, name) for name in maps}
+        return checks | {"example": self.example}
+
+
+def passes(name: str, check: Callable[[Path], None]) -> bool:
+    start, problem = time.monotonic(), ""
+    with tempfile.TemporaryDirectory(prefix="hotbrush-") as folder:
+        try:
+            check(Path(folder))
+        except Failed as failure:
+            problem = f": {failure}"
+        except Exception as error:  # One broken check must not hide the others' results.
+            problem = f": {error!r}"
+    print(f"{'FAIL' if problem else 'ok  '} {name} ({time.monotonic() - start:.0f} s){problem}", flush=True)
+    return not problem
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    choices = "reference, release, corpus, replay, example, or the name of a reference or corpus map"
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{choices} (default: all)")
+    parser.add_argument("--hotbrush", type=Path, default=ROOT / "target" / "release" / "hotbrush")
+    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
+    parser.add_argument("--game", type=Path, default=DEBIAN_GAME, help="OpenArena's baseoa folder")
+    options = parser.parse_args()
+
+    checks = Checks(options.hotbrush.resolve(), options.shared.resolve(), options.game.resolve()).by_name()
+    if unknown := set(options.names) - {part for name in checks for part in name.split("/")}:
+        parser.error(f"no check is called {', '.join(sorted(unknown))}")
+    chosen = [name for name in checks if not options.names or set(options.names) & set(name.split("/"))]
+    # The checkers use one core each.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        passed = sum(pool.map(passes, chosen, map(checks.__getitem__, chosen)))
+    print(f"{passed} of {len(chosen)} passed")
+    return int(passed < len(chosen))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
