@@ -5,12 +5,13 @@
 //! lowest along the rise:
 //!
 //! ```text
-//!    rise                 | /
-//!     ^     +--------+    |/   a wall, and under it a portal
-//!     |     | source |    /
-//!     |     |        |  / .
-//!     |     +--------O    .
-//!     +--> run            |
+//!                        | /
+//!    rise                |/  <- the top of a portal: no line that has passed under it
+//!     ^     +--------+   /      ever gets above this one
+//!     |     | source |  /:
+//!     |     |        | / :
+//!     |     +--------O   :
+//!     +--> run           |
 //! ```
 //!
 //! Once a line from the source is past `O`, its rise over run from `O` can only fall. So the steepest corner of a
@@ -24,7 +25,7 @@ use std::array::from_fn;
 use fearless_simd::{Simd, f32x16, mask32x16, prelude::*};
 use glam::Vec3A;
 
-use super::frame::Window;
+use super::frame::{SLACK, Window};
 use super::tile::{GROUP, Lanes};
 
 /// The run and the rise of each slope.
@@ -36,8 +37,6 @@ const MIN_LENGTH: f32 = 1e-6;
 /// Slopes within this ratio are equal but for rounding: the beam only touches the portal's rim. On a grid such
 /// ties are everywhere, and no pixel is seen through one.
 const TIE: f32 = 1.0 + 8.0 * f32::EPSILON;
-/// Sources are made this thick, in units, so that rounding cannot put a portal just ahead level with one.
-const MIN_THICKNESS: f32 = 1.0 / 16.0;
 
 /// The six slopes of each lane. All are zero in a lane that has no lines, and none is in any other.
 #[derive(Clone, Copy)]
@@ -87,12 +86,13 @@ macro_rules! each {
 }
 
 impl<S: Simd> Sources<S> {
-    /// From each lane's lowest and highest corner.
+    /// From each lane's lowest and highest corner. A flat box is thickened, so that no portal just ahead of it
+    /// can seem to be behind.
     #[inline(always)]
     pub fn new(simd: S, boxes: &[(Vec3A, Vec3A); GROUP]) -> Self {
         let max = each!(axis axis => f32x16::load_array(simd, boxes.map(|(_, max)| max[axis])));
         let min = each!(axis axis => f32x16::load_array(simd, boxes.map(|(min, _)| min[axis])));
-        Self { simd, min: each!(axis axis => min[axis].min(max[axis] - MIN_THICKNESS)), max }
+        Self { simd, min: each!(axis axis => min[axis].min(max[axis] - SLACK)), max }
     }
 
     #[inline(always)]
@@ -101,12 +101,12 @@ impl<S: Simd> Sources<S> {
     }
 
     #[inline(always)]
-    fn runs(&self, point: Vec3A) -> [f32x16<S>; 3] {
+    fn runs(&self, point: &Vec3A) -> [f32x16<S>; 3] {
         each!(axis axis => self.splat(point[axis]) - self.max[axis])
     }
 
     #[inline(always)]
-    fn rises(&self, point: Vec3A) -> [f32x16<S>; 3] {
+    fn rises(&self, point: &Vec3A) -> [f32x16<S>; 3] {
         each!(axis axis => self.splat(point[axis]) - self.min[axis])
     }
 
@@ -120,17 +120,17 @@ impl<S: Simd> Sources<S> {
 
     /// One over each run, or [`UNBOUNDED`] where the point is not past the source.
     #[inline(always)]
-    fn per_run(&self, point: Vec3A) -> [f32x16<S>; 3] {
+    fn per_run(&self, point: &Vec3A) -> [f32x16<S>; 3] {
         let runs = self.runs(point);
         let per_run = self.reciprocals(runs);
         each!(axis axis => runs[axis].simd_gt(MIN_LENGTH).select(per_run[axis], self.splat(UNBOUNDED)))
     }
 
     #[inline(always)]
-    pub fn aperture(&self, window: &Window, corners: impl Iterator<Item = Vec3A>) -> Aperture<S> {
+    pub fn aperture(&self, window: &Window, corners: &[Vec3A]) -> Aperture<S> {
         let (mut lowest, mut highest) = ([self.splat(UNBOUNDED); 6], [self.splat(0.0); 6]);
-        if window.corners.is_empty() {
-            let (per_run, rises) = (self.reciprocals(self.runs(window.max)), self.rises(window.min));
+        if corners.is_empty() {
+            let (per_run, rises) = (self.reciprocals(self.runs(&window.max)), self.rises(&window.min));
             lowest = each!(pair pair => rises[PAIRS[pair].1] * per_run[PAIRS[pair].0]);
             highest = [self.splat(UNBOUNDED); 6];
         }
@@ -149,10 +149,18 @@ impl<S: Simd> Sources<S> {
 
     /// What is left of the gathered lines beyond the portal, in the `allowed` lanes, and which lanes have any.
     #[inline(always)]
-    pub fn pass(&self, aperture: &Aperture<S>, window: &Window, allowed: Lanes) -> (Beam, Lanes) {
+    pub fn pass(&self, aperture: &Aperture<S>, window: &Window, allowed: Lanes) -> Option<(Beam, Lanes)> {
+        let mut open = mask32x16::from_bitmask(self.simd, allowed.into()) & aperture.gathered[0].simd_gt(0.0);
+        if window.normal.cmplt(Vec3A::ZERO).any() {
+            open &= self.are_behind(window);
+        }
+        if open.all_false() {
+            return None;
+        }
+
         let slopes = each!(pair pair => aperture.gathered[pair].min(aperture.highest[pair]));
-        let (low, high) = (self.rises(window.min), self.rises(window.max));
-        let mut per_near = self.per_run(window.min);
+        let (low, high) = (self.rises(&window.min), self.rises(&window.max));
+        let mut per_near = self.per_run(&window.min);
         // A beam that has to climb to the box meets it farther along the run, which helps the run's other pair.
         let per_low = self.reciprocals(low);
         each!(pair pair => {
@@ -161,15 +169,9 @@ impl<S: Simd> Sources<S> {
         });
         let slopes = each!(pair pair => slopes[pair].min(high[PAIRS[pair].1] * per_near[PAIRS[pair].0]));
 
-        let mut open = mask32x16::from_bitmask(self.simd, allowed.into());
         each!(pair pair => open &= slopes[pair].simd_gt(0.0));
-        if window.normal.cmplt(Vec3A::ZERO).any() {
-            open &= self.are_behind(window);
-        }
-        (
-            Beam(each!(pair pair => open.select(slopes[pair], self.splat(0.0)).to_array())),
-            open.to_bitmask() as Lanes,
-        )
+        let beam = Beam(each!(pair pair => open.select(slopes[pair], self.splat(0.0)).to_array()));
+        open.any_true().then_some((beam, open.to_bitmask() as Lanes))
     }
 
     /// The lanes whose source reaches behind a portal's plane. Their slopes tell that already, unless it is slanted.
@@ -177,7 +179,7 @@ impl<S: Simd> Sources<S> {
     fn are_behind(&self, window: &Window) -> mask32x16<S> {
         let (up, down) = (window.normal.max(Vec3A::ZERO), window.normal.min(Vec3A::ZERO));
         let [x, y, z] = each!(axis axis => self.min[axis] * up[axis] + self.max[axis] * down[axis]);
-        (x + y + z).simd_lt(window.dist + MIN_THICKNESS)
+        (x + y + z).simd_lt(window.dist + SLACK)
     }
 }
 

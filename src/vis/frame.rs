@@ -10,6 +10,9 @@ use glam::{DVec2, DVec3, Vec3A};
 
 use crate::bsp::PortalGraph;
 
+/// How far out of place a portal may be, in units, by rounding or by the tree's own tolerances. The two sides
+/// of a sliver of a cluster can even swap, and sight must still pass.
+pub const SLACK: f32 = 0.25;
 /// Headings are counted in this many sectors of a right angle.
 const SECTORS: usize = 8;
 /// A sector earns a frame when it holds this share of the walls. Fewer hide too little to pay for a pass.
@@ -20,7 +23,7 @@ const WALL_LEAN: f64 = 0.5;
 /// A unit normal's component below this is rounding.
 const NORMAL_NOISE: f64 = 1e-6;
 /// A portal that covers this share of its box is taken for the box, which is quicker to test.
-const BOX_COVER: f64 = 0.98;
+const BOX_COVER: f64 = 0.8;
 
 /// The directions of the x axes to sweep in, the commonest first. There is at least one.
 pub fn headings(graph: &PortalGraph) -> Vec<DVec2> {

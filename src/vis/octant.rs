@@ -15,25 +15,24 @@ const TYPICAL_SIGHT: Vec3A = Vec3A::new(1.01, 1.0, 0.4);
 
 /// A portal, crossed one way.
 pub struct Crossing {
-    /// Mirrored, but for its corners.
     pub window: Window,
     pub to_cell: u32,
     pub to_cluster: u32,
 }
 
-pub struct Octant<'a> {
-    frame: &'a Frame,
-    signs: Vec3A,
+pub struct Octant {
     pub crossings: Vec<Crossing>,
+    /// The frame's, mirrored.
+    corners: Vec<Vec3A>,
     /// The cell of each cluster.
     pub cells: Vec<u32>,
     /// Where each cell's crossings start, and the last one's end.
     starts: Vec<u32>,
 }
 
-impl<'a> Octant<'a> {
+impl Octant {
     /// For the lines whose direction has these `signs`.
-    pub fn new(frame: &'a Frame, signs: Vec3A) -> Self {
+    pub fn new(frame: &Frame, signs: Vec3A) -> Self {
         let order = front_to_back(frame, signs * TYPICAL_SIGHT);
         let mut cells = vec![0; order.len()];
         (0..).zip(&order).for_each(|(cell, &cluster)| cells[cluster as usize] = cell);
@@ -55,7 +54,8 @@ impl<'a> Octant<'a> {
             }
             starts.push(crossings.len() as u32);
         }
-        Self { frame, signs, crossings, cells, starts }
+        let corners = frame.corners.iter().map(|&corner| corner * signs).collect();
+        Self { crossings, corners, cells, starts }
     }
 
     /// The crossings that lead out of `cell`.
@@ -65,9 +65,8 @@ impl<'a> Octant<'a> {
     }
 
     #[inline]
-    pub fn corners(&self, window: &Window) -> impl Iterator<Item = Vec3A> {
-        let corners = &self.frame.corners[window.corners.start as usize..window.corners.end as usize];
-        corners.iter().map(|&corner| corner * self.signs)
+    pub fn corners(&self, window: &Window) -> &[Vec3A] {
+        &self.corners[window.corners.start as usize..window.corners.end as usize]
     }
 }
 

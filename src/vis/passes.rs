@@ -13,7 +13,7 @@ use super::frame::{Frame, headings};
 use super::octant::Octant;
 use super::pvs::Pvs;
 use super::sweep::Sweeper;
-use super::tile::{GROUP, Tile, reversed, transpose};
+use super::tile::{GROUP, Lanes, Tile, reversed, transpose};
 use crate::bsp::PortalGraph;
 use crate::support::{Cancelled, Monitor};
 
@@ -22,6 +22,8 @@ const QUADRANTS: [DVec2; 4] =
     [DVec2::new(1.0, 1.0), DVec2::new(-1.0, 1.0), DVec2::new(-1.0, -1.0), DVec2::new(1.0, -1.0)];
 /// Quadrants overlap when the product of their diagonals is over this. For neighbours it is zero but for rounding.
 const OVERLAP: f64 = 1e-9;
+/// A thread takes at most this many sweeps at once, so that none is left with a long tail.
+const BATCH: usize = 8;
 
 /// The work on one graph, done and to do.
 pub struct Passes {
@@ -54,13 +56,13 @@ impl Passes {
                 self.bounds.clear();
                 let reverse = |(found, quadrant): (&mut Vec<Option<_>>, DVec2)| {
                     let lists = found.iter_mut().map(|tiles| tiles.take().unwrap_or_default());
-                    (-heading.rotate(quadrant), reversed(lists))
+                    (-heading.rotate(quadrant), reversed(lists.collect()))
                 };
                 self.bounds = self.found.par_iter_mut().zip(QUADRANTS).map(reverse).collect();
                 self.finished += 1;
             }
         }
-        Ok(self.table(graph.clusters))
+        self.table(graph.clusters, monitor)
     }
 
     fn sweep_all(
@@ -76,13 +78,14 @@ impl Passes {
             let octant = Octant::new(frame, Vec3A::from(quadrant.as_vec2().extend(vertical)));
             let diagonal = heading.rotate(quadrant);
             let bounds = self.bounds.iter().filter(|(other, _)| other.dot(diagonal) > OVERLAP);
-            let to_do = found.par_iter_mut().enumerate().filter(|(_, tiles)| tiles.is_none());
+            let to_do =
+                found.par_iter_mut().enumerate().with_max_len(BATCH).filter(|(_, tiles)| tiles.is_none());
             to_do.try_for_each_init(
-                || Sweeper::new(frame.clusters()),
+                || Sweeper::new(&octant, monitor),
                 |sweeper, (group, tiles)| {
                     let bound =
                         (self.finished > 0).then(|| bounds.clone().flat_map(|(_, lists)| &lists[group]));
-                    *tiles = Some(sweeper.sweep(level, &octant, group, bound, monitor)?);
+                    *tiles = Some(sweeper.sweep(level, group, bound)?);
                     monitor.advance(1);
                     Ok(())
                 },
@@ -91,22 +94,23 @@ impl Passes {
     }
 
     /// The last pass's lines, from both ends.
-    fn table(&self, clusters: usize) -> Pvs {
+    fn table(&self, clusters: usize, monitor: &Monitor) -> Result<Pvs, Cancelled> {
         let mut pvs = Pvs::blind(clusters);
-        let mut paint = |rows: usize, columns: usize, bits: [u16; GROUP]| {
+        let mut paint = |rows: usize, columns: usize, bits: [Lanes; GROUP]| {
             for (row, lanes) in
                 pvs.rows[rows * GROUP * pvs.row_bytes..].chunks_exact_mut(pvs.row_bytes).zip(bits)
             {
                 let pair = &mut row.as_chunks_mut().0[columns];
-                *pair = (u16::from_le_bytes(*pair) | lanes).to_le_bytes();
+                *pair = (Lanes::from_le_bytes(*pair) | lanes).to_le_bytes();
             }
         };
         for (group, tiles) in self.bounds.iter().flat_map(|(_, lists)| lists.iter().enumerate()) {
+            monitor.check()?;
             for tile in tiles {
                 paint(tile.other as usize, group, tile.bits);
                 paint(group, tile.other as usize, transpose(tile.bits));
             }
         }
-        pvs
+        Ok(pvs)
     }
 }

@@ -2,24 +2,26 @@
 //!
 //! All paths to a portal merge into one beam, so a sweep costs about one step for each portal that is seen.
 
+use std::mem;
+
 use fearless_simd::{Level, Simd, dispatch};
 use glam::Vec3A;
 
 use super::beam::{Beam, Sources};
-use super::frame::Window;
+use super::frame::{SLACK, Window};
 use super::octant::Octant;
 use super::queue::Queue;
 use super::tile::{GROUP, Lanes, Tile};
 use crate::support::{Cancelled, Monitor};
 
-/// A beam that has grown this often is creeping round a cycle, and becomes unbounded. That ends every sweep.
+/// A beam that has grown this often is creeping round a cycle, and is made unbounded. So every sweep ends.
 const MAX_GROWTHS: u8 = 32;
 /// Unit normals this close in each component are the same.
 const SAME_NORMAL: f32 = 1e-5;
+/// An index past every arrival.
 const NONE: u32 = u32::MAX;
 
 /// A crossing that some lines have made. Its beam has the same index.
-#[derive(Clone, Copy)]
 struct Arrival {
     crossing: u32,
     /// The next in its cell's list of those that have grown since the last visit.
@@ -30,7 +32,9 @@ struct Arrival {
 }
 
 /// Working memory, reused from sweep to sweep. A cancelled sweep leaves it unfit for another.
-pub struct Sweeper {
+pub struct Sweeper<'a> {
+    octant: &'a Octant,
+    monitor: &'a Monitor,
     beams: Vec<Beam>,
     arrivals: Vec<Arrival>,
     /// By crossing.
@@ -43,76 +47,76 @@ pub struct Sweeper {
     seen: Vec<[Lanes; GROUP]>,
 }
 
-impl Sweeper {
-    pub fn new(clusters: usize) -> Self {
-        let groups = vec![[0; GROUP]; clusters.div_ceil(GROUP)];
+impl<'a> Sweeper<'a> {
+    pub fn new(octant: &'a Octant, monitor: &'a Monitor) -> Self {
+        let cells = octant.cells.len();
         Self {
-            beams: Vec::new(),
+            octant,
+            monitor,
+            beams: Vec::with_capacity(octant.crossings.len()),
             arrivals: Vec::new(),
-            arrival_of: Vec::new(),
-            grown: vec![NONE; clusters],
-            queue: Queue::new(clusters),
-            allowed: groups.clone(),
-            seen: groups,
+            arrival_of: vec![NONE; octant.crossings.len()],
+            grown: vec![NONE; cells],
+            queue: Queue::new(cells),
+            allowed: vec![[0; GROUP]; cells.div_ceil(GROUP)],
+            seen: vec![[0; GROUP]; cells.div_ceil(GROUP)],
         }
     }
 
-    /// What `group` sees in `octant`. Lines stop at any cluster that `bound`, if there is one, does not list.
-    pub fn sweep<'a>(
+    /// What `group` sees. Lines stop at any cluster that `bound`, if there is one, does not list.
+    pub fn sweep(
         &mut self,
         level: Level,
-        octant: &Octant,
         group: usize,
         bound: Option<impl Iterator<Item = &'a Tile>>,
-        monitor: &Monitor,
     ) -> Result<Vec<Tile>, Cancelled> {
-        monitor.check()?;
+        self.monitor.check()?;
         self.allowed.fill([if bound.is_some() { 0 } else { Lanes::MAX }; GROUP]);
         for tile in bound.into_iter().flatten() {
-            self.allowed[tile.other as usize]
-                .iter_mut()
-                .zip(tile.bits)
-                .for_each(|(lanes, more)| *lanes |= more);
+            let allowed = &mut self.allowed[tile.other as usize];
+            *allowed = std::array::from_fn(|cluster| allowed[cluster] | tile.bits[cluster]);
         }
-        self.arrival_of.resize(octant.crossings.len(), NONE);
-        dispatch!(level, simd => self.flow(simd, octant, group, monitor))?;
+
+        dispatch!(level, simd => {
+            let sources = self.emit(simd, group);
+            self.carry(simd, &sources)
+        })?;
 
         self.beams.clear();
         for arrival in self.arrivals.drain(..) {
             self.arrival_of[arrival.crossing as usize] = NONE;
-            let cluster = octant.crossings[arrival.crossing as usize].to_cluster;
+            let cluster = self.octant.crossings[arrival.crossing as usize].to_cluster;
             self.seen.as_flattened_mut()[cluster as usize] |= arrival.lanes;
         }
         let seen = (0..).zip(&mut self.seen).filter(|(_, bits)| **bits != [0; GROUP]);
-        Ok(seen.map(|(other, bits)| Tile { other, bits: std::mem::take(bits) }).collect())
+        let mut tiles: Vec<_> = seen.map(|(other, bits)| Tile { other, bits: mem::take(bits) }).collect();
+        tiles.shrink_to_fit();
+        Ok(tiles)
     }
 
+    /// Sends every line out of each cluster of the group. Its source is the box round those exits.
     #[inline(always)]
-    fn flow<S: Simd>(
-        &mut self,
-        simd: S,
-        octant: &Octant,
-        group: usize,
-        monitor: &Monitor,
-    ) -> Result<(), Cancelled> {
-        // Only lines that leave a cluster matter, so its source is the box round its exits.
+    fn emit<S: Simd>(&mut self, simd: S, group: usize) -> Sources<S> {
+        let octant = self.octant;
         let mut boxes = [(Vec3A::ZERO, Vec3A::ZERO); GROUP];
         for (lane, &cell) in octant.cells[group * GROUP..].iter().take(GROUP).enumerate() {
             let (exits, beam) = (octant.exits(cell as usize), Beam::unbounded(1 << lane));
-            let windows =
-                octant.crossings[exits.clone()].iter().map(|exit| (exit.window.min, exit.window.max));
-            boxes[lane] = windows.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
+            let parts = octant.crossings[exits.clone()].iter().map(|exit| (exit.window.min, exit.window.max));
+            boxes[lane] = parts.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
             for exit in exits {
-                self.arrive(simd, octant, exit, &beam, 1 << lane);
+                self.arrive(simd, exit, &beam, 1 << lane);
             }
         }
-        let sources = Sources::new(simd, &boxes);
+        Sources::new(simd, &boxes)
+    }
 
-        let mut entries = Vec::new();
+    /// Takes the beams that have grown across their cells, until none has.
+    #[inline(always)]
+    fn carry<S: Simd>(&mut self, simd: S, sources: &Sources<S>) -> Result<(), Cancelled> {
+        let (octant, mut entries) = (self.octant, Vec::new());
         while let Some(cell) = self.queue.pop() {
-            monitor.check()?;
             entries.clear();
-            let (mut index, mut present) = (std::mem::replace(&mut self.grown[cell], NONE), 0);
+            let (mut index, mut present) = (mem::replace(&mut self.grown[cell], NONE), 0);
             while let Some(arrival) = self.arrivals.get_mut(index as usize) {
                 entries.push((index as usize, &octant.crossings[arrival.crossing as usize].window));
                 (index, arrival.listed) = (arrival.next, false);
@@ -124,15 +128,15 @@ impl Sweeper {
                 if allowed == 0 {
                     continue;
                 }
+                self.monitor.check()?;
                 let mut aperture = sources.aperture(&crossing.window, octant.corners(&crossing.window));
                 for &(index, entry) in &entries {
                     if leads_to(entry, &crossing.window) {
                         aperture.gather(simd, &self.beams[index]);
                     }
                 }
-                let (beam, lanes) = sources.pass(&aperture, &crossing.window, allowed);
-                if lanes != 0 {
-                    self.arrive(simd, octant, exit, &beam, lanes);
+                if let Some((beam, lanes)) = sources.pass(&aperture, &crossing.window, allowed) {
+                    self.arrive(simd, exit, &beam, lanes);
                 }
             }
         }
@@ -141,7 +145,7 @@ impl Sweeper {
 
     /// Adds lines to a crossing, and queues the cell beyond it if any are new.
     #[inline(always)]
-    fn arrive<S: Simd>(&mut self, simd: S, octant: &Octant, crossing: usize, beam: &Beam, lanes: Lanes) {
+    fn arrive<S: Simd>(&mut self, simd: S, crossing: usize, beam: &Beam, lanes: Lanes) {
         let mut index = self.arrival_of[crossing] as usize;
         if let Some(arrival) = self.arrivals.get_mut(index) {
             if !self.beams[index].merge(simd, beam) {
@@ -155,18 +159,13 @@ impl Sweeper {
         } else {
             index = self.arrivals.len();
             self.arrival_of[crossing] = index as u32;
-            self.arrivals.push(Arrival {
-                crossing: crossing as u32,
-                next: NONE,
-                lanes,
-                listed: false,
-                growths: 0,
-            });
+            let crossing = crossing as u32;
+            self.arrivals.push(Arrival { crossing, next: NONE, lanes, listed: false, growths: 0 });
             self.beams.push(*beam);
         }
-        let (arrival, cell) = (&mut self.arrivals[index], octant.crossings[crossing].to_cell);
-        if !std::mem::replace(&mut arrival.listed, true) {
-            arrival.next = std::mem::replace(&mut self.grown[cell as usize], index as u32);
+        let (arrival, cell) = (&mut self.arrivals[index], self.octant.crossings[crossing].to_cell);
+        if !mem::replace(&mut arrival.listed, true) {
+            arrival.next = mem::replace(&mut self.grown[cell as usize], index as u32);
             self.queue.push(cell);
         }
     }
@@ -176,6 +175,6 @@ impl Sweeper {
 /// leaves by the face that it came in by.
 #[inline(always)]
 fn leads_to(entry: &Window, exit: &Window) -> bool {
-    exit.max.cmpge(entry.min).all()
-        & (entry.normal + exit.normal).abs().cmpgt(Vec3A::splat(SAME_NORMAL)).any()
+    let other_face = (entry.normal + exit.normal).abs().cmpgt(Vec3A::splat(SAME_NORMAL)).any();
+    other_face & exit.max.cmpge(entry.min - SLACK).all()
 }

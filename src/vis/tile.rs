@@ -27,9 +27,11 @@ pub fn transpose(mut bits: [Lanes; GROUP]) -> [Lanes; GROUP] {
 }
 
 /// The same sight lines from their other ends, given and returned as a list of tiles per group.
-pub fn reversed(lists: impl ExactSizeIterator<Item = Vec<Tile>>) -> Vec<Vec<Tile>> {
-    let mut reversed = vec![Vec::new(); lists.len()];
-    for (group, tiles) in lists.enumerate() {
+pub fn reversed(lists: Vec<Vec<Tile>>) -> Vec<Vec<Tile>> {
+    let mut lengths = vec![0; lists.len()];
+    lists.iter().flatten().for_each(|tile| lengths[tile.other as usize] += 1);
+    let mut reversed: Vec<_> = lengths.into_iter().map(Vec::with_capacity).collect();
+    for (group, tiles) in lists.into_iter().enumerate() {
         for tile in tiles {
             reversed[tile.other as usize].push(Tile { other: group as u32, bits: transpose(tile.bits) });
         }

@@ -113,6 +113,15 @@ fn sight_passes_through_cells_too_thin_for_single_precision() {
 }
 
 #[test]
+fn sight_passes_through_a_sliver_whose_sides_have_swapped() {
+    let mut graph = floor_plan(&[(0, 0), (1, 0), (2, 0), (3, 0)]).graph();
+    let far_side = &mut graph.portals[1];
+    far_side.plane = Plane::axial(0, 63.9);
+    far_side.winding = far_side.winding.iter().map(|corner| corner.with_x(63.9)).collect();
+    assert_eq!(pairs(&solve(&graph, Quality::Full)), 16);
+}
+
+#[test]
 fn odd_portals_are_no_trouble() {
     let with_middle = |corners: &[(f64, f64)]| {
         let mut graph = floor_plan(&[(0, 0), (1, 0), (2, 0), (3, 0)]).graph();
