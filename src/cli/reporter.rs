@@ -65,7 +65,10 @@ impl Reporter {
         let bar = self.bars.entry(map).or_insert_with_key(|map| {
             let style = ProgressStyle::with_template("{prefix:>9.bold} [{bar:30}] {percent:>3}% {wide_msg}");
             let style = style.expect("the template is well formed").progress_chars("=> ");
-            let bar = ProgressBar::hidden().with_style(style).with_message(short_path(map));
+            let bar = ProgressBar::hidden()
+                .with_style(style)
+                .with_prefix(stage.clone())
+                .with_message(short_path(map));
             progress.add(bar.with_finish(ProgressFinish::AndClear))
         });
         bar.update(|state| {
