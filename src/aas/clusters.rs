@@ -11,11 +11,12 @@ use super::graph::Neighbours;
 
 /// Routes through portals are only nearly the shortest, so unmarked ones must part this many areas on each side.
 const MIN_CLUSTER: u32 = 200;
-/// Clusters that meet at more unmarked portals than this have no doorway between them, and are joined.
-const MAX_DOORWAY: u32 = 4;
+/// Each portal costs routing tables of its own, so clusters are joined if they meet at more than one unmarked
+/// portal for this many areas of the smaller.
+const AREAS_PER_PORTAL: u32 = 32;
 
 /// What is known of an area's fitness to be a portal.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Candidate {
     pub is_marked: bool,
     /// How much room it has, in any unit.
@@ -50,9 +51,11 @@ pub fn partition(areas: &[Candidate], neighbours: &Neighbours) -> Vec<Membership
             let mut widths = FxHashMap::<_, u32>::default();
             let mut unmarked = portals.iter().filter(|&&portal| !areas[portal as usize].is_marked);
             let Some(&breach) = unmarked.find(|&&portal| {
-                let width = widths.entry(basins.around(portal)).or_default();
+                let sides = basins.around(portal);
+                let smaller = basins.sizes[sides[0] as usize].min(basins.sizes[sides[1] as usize]);
+                let width = widths.entry(sides).or_default();
                 *width += 1;
-                *width > MAX_DOORWAY
+                *width * AREAS_PER_PORTAL > smaller
             }) else {
                 break;
             };

@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::contents::Contents;
 use super::player::{AIR_ACCELERATION, Gravity, RUN_SPEED};
 use super::probe::{Outcome, Probe, Spot, takes_over};
-use super::space::{Area, Kind};
+use super::space::Area;
 use crate::support::Digest;
 
 /// In seconds. An arc strays one unit from the chord of a tick this long.
@@ -42,7 +42,7 @@ impl Flight {
 
     /// As [`land`](Self::land), and reports each straight stretch of the way.
     pub fn follow<'a>(self, probe: &Probe<'a>, mut stretch: impl FnMut(DVec3, DVec3)) -> Option<Spot<'a>> {
-        let is_left = |area: &Area| matches!(area.kind, Kind::Fixture(id) if Some(id) == self.leaving);
+        let is_left = |area: &Area| self.leaving.is_some_and(|id| area.is_part_of(id));
         let spoils = if self.is_leap { Contents::HARMFUL | Contents::LOW } else { Contents::HARMFUL };
         let (mut point, mut velocity) = (self.from, self.velocity);
         for _ in 0..MAX_TICKS {

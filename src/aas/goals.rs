@@ -1,13 +1,15 @@
 //! Where spawn points and items lie, and which of them bots cannot reach or leave.
 
-use glam::DVec3;
+use std::cell::LazyCell;
 
+use glam::{DVec3, Vec3};
+
+use super::flight::Flight;
 use super::graph::{Graph, Neighbours};
-use super::links::launch;
+use super::links::entrance;
 use super::player::{HALF_WIDTH, LEGS, STANDING_TOP};
-use super::probe::Probe;
-use super::space::Kind;
-use super::world::{Goal, GoalKind, World};
+use super::probe::{AreaId, Probe};
+use super::world::{Action, Fixture, Goal, GoalKind, World};
 use crate::geometry::Bounds;
 use crate::support::Diagnostic;
 
@@ -17,38 +19,42 @@ const MAX_DROP: f64 = 4096.0;
 const MAX_HANG: f64 = 32.0;
 /// From an item's origin to each side of its box, in units.
 const ITEM_RADIUS: f64 = 15.0;
+/// The engine picks the pad for a suspended item by an arc this much wider than the true one.
+const PAD_ESTIMATE: f64 = 1.1;
+/// Arcs are searched for items at points this far apart, in units.
+const ARC_SPACING: f64 = 12.0;
 
 /// The area that bots go to for each of the world's goals, if there is one.
 pub fn locate(world: &World, probe: &Probe, graph: &Graph) -> Vec<Option<u32>> {
-    let locate = |goal: &Goal| {
-        let depth = if goal.kind == GoalKind::Suspended { MAX_HANG + ITEM_RADIUS - LEGS } else { MAX_DROP };
-        let resting = probe.opening_near(goal.origin).and_then(|point| {
-            let fall = probe.lower(point, depth);
-            fall.place.filter(|place| fall.spot().is_some() || matches!(place.area.kind, Kind::Fixture(_)))
-        });
-        let thrown = || (goal.kind == GoalKind::Suspended).then(|| pad_through(goal.origin, world, probe))?;
-        resting.map(|place| place.id).or_else(thrown).map(|id| graph.number(id))
+    let arcs =
+        LazyCell::new(|| world.fixtures.iter().filter_map(|pad| arc(pad, world, probe)).collect::<Vec<_>>());
+    let thrown_through = |origin: DVec3| {
+        let side = DVec3::splat(HALF_WIDTH);
+        let corners =
+            [origin - side.with_z(STANDING_TOP) - ITEM_RADIUS, origin + side.with_z(LEGS) + ITEM_RADIUS];
+        let touching: Bounds = corners.into_iter().collect();
+        arcs.iter().find(|(_, arc)| arc.iter().any(|&point| touching.contains(point))).map(|&(pad, _)| pad)
     };
-    world.goals.iter().map(locate).collect()
+    let locate = |goal: &Goal| {
+        let is_suspended = goal.kind == GoalKind::Suspended;
+        let depth = if is_suspended { MAX_HANG + ITEM_RADIUS - LEGS } else { MAX_DROP };
+        let resting = probe.opening_near(goal.origin).and_then(|point| probe.lower(point, depth).spot());
+        resting.map(|spot| spot.place.id).or_else(|| is_suspended.then(|| thrown_through(goal.origin))?)
+    };
+    world.goals.iter().map(|goal| locate(goal).map(|id| graph.number(id))).collect()
 }
 
-/// An area of a jump pad that throws players through an item at `origin`.
-fn pad_through(origin: DVec3, world: &World, probe: &Probe) -> Option<super::probe::AreaId> {
-    let side = DVec3::splat(HALF_WIDTH);
-    let corners =
-        [origin - side.with_z(STANDING_TOP) - ITEM_RADIUS, origin + side.with_z(LEGS) + ITEM_RADIUS];
-    let touching: Bounds = corners.into_iter().collect();
-    world.fixtures.iter().find_map(|pad| {
-        let mut touches = false;
-        launch(probe, pad, world.gravity)?.follow(probe, |from, to| {
-            touches |=
-                (0..8).any(|eighth| touching.contains(from.lerp(to, f64::from(eighth) / 8.0).as_vec3()));
-        });
-        let mut areas = probe
-            .places(pad.bounds)
-            .filter(|place| matches!(place.area.kind, Kind::Fixture(id) if id == pad.id));
-        touches.then(|| areas.next())?.map(|place| place.id)
-    })
+/// A jump pad's area, and points along the way that the engine expects it to throw a player.
+fn arc(pad: &Fixture, world: &World, probe: &Probe) -> Option<(AreaId, Vec<Vec3>)> {
+    let Action::Push { velocity } = pad.action else { return None };
+    let start = entrance(probe, pad)?;
+    let flight = Flight::new(start.point, (velocity * PAD_ESTIMATE).with_z(velocity.z), world.gravity);
+    let mut points = Vec::new();
+    Flight { leaving: Some(pad.id), ..flight }.follow(probe, |from, to| {
+        let count = (from.distance(to) / ARC_SPACING).ceil() as u32;
+        points.extend((0..count).map(|step| from.lerp(to, f64::from(step) / f64::from(count)).as_vec3()));
+    });
+    Some((start.place.id, points))
 }
 
 /// Who can get where.

@@ -5,28 +5,36 @@ use rustc_hash::FxHashMap;
 use super::contents::Contents;
 use super::links::{Link, Travel};
 use super::probe::{AreaId, Place};
-use super::space::{Cell, CellId};
+use super::space::{Cell, CellId, Kind};
 
 /// The engine's routing tables hold no more links out of an area, or into one.
 const MAX_LINKS: usize = 127;
 
+#[derive(Default)]
 pub struct Graph<'a> {
     /// Cell by cell.
     pub places: Vec<Place<'a>>,
     /// At most one from an area to another, sorted by those two.
     pub links: Vec<Link<u32>>,
-    first_of_cell: FxHashMap<CellId, u32>,
+    /// For each place, the one that stands for it: itself, but for a fixture the first of its parts.
+    pub principals: Vec<u32>,
+    first_of_cell: FxHashMap<CellId, usize>,
 }
 
 impl<'a> Graph<'a> {
     /// The areas of `cells`, as yet without links.
     pub fn new(cells: &[(CellId, &'a Cell)]) -> Self {
-        let mut graph = Self { places: Vec::new(), links: Vec::new(), first_of_cell: FxHashMap::default() };
+        let (mut graph, mut fixtures) = (Self::default(), FxHashMap::default());
         for &(id, cell) in cells {
-            graph.first_of_cell.insert(id, graph.places.len() as u32);
-            graph.places.extend(
-                (0..).zip(&cell.areas).map(|(index, area)| Place { id: AreaId { cell: id, index }, area }),
-            );
+            graph.first_of_cell.insert(id, graph.places.len());
+            for (index, area) in (0..).zip(&cell.areas) {
+                let own = graph.places.len() as u32;
+                graph.places.push(Place { id: AreaId { cell: id, index }, area });
+                graph.principals.push(match area.kind {
+                    Kind::Fixture(fixture) => *fixtures.entry(fixture).or_insert(own),
+                    _ => own,
+                });
+            }
         }
         graph
     }
@@ -34,6 +42,7 @@ impl<'a> Graph<'a> {
     pub fn with_links<'l>(mut self, found: impl Iterator<Item = &'l Link>) -> Self {
         let mut links: Vec<_> =
             found.map(|link| (self.number(link.from), self.number(link.to), link)).collect();
+        links.retain(|(from, to, _)| from != to);
         links.sort_by_key(|&(from, to, link)| (from, to, link.time));
         links.dedup_by_key(|&mut (from, to, _)| (from, to));
         self.links = links.iter().map(|&(from, to, link)| link.between(from, to)).collect();
@@ -43,7 +52,7 @@ impl<'a> Graph<'a> {
     }
 
     pub fn number(&self, id: AreaId) -> u32 {
-        self.first_of_cell[&id.cell] + id.index
+        self.principals[self.first_of_cell[&id.cell] + id.index as usize]
     }
 
     /// Drops the slowest links of each area that is the `end` of too many.

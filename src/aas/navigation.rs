@@ -9,6 +9,7 @@ use super::clusters::{self, Candidate, Membership};
 use super::contents::Contents;
 use super::graph::{Graph, Neighbours};
 use super::links::{Link, Travel};
+use super::probe::Place;
 use super::space::{self, Cell, CellId, Child, Kind};
 use super::world::{Action, World};
 use crate::geometry::{Bounds, Plane, Winding};
@@ -52,51 +53,68 @@ impl Navigation {
         goals: &[u32],
         arena: Option<u32>,
     ) -> Self {
-        let is_joined = Neighbours::either_way(graph.places.len(), &graph.links).flood(goals.iter().copied());
-        let mut navigation = Self::default();
-        let mut candidates = Vec::new();
-        let mut air = FxHashMap::default();
-        let mut number = |(index, place): (usize, &super::probe::Place)| {
-            let area = place.area;
-            let is_kept = is_joined[index]
-                || goals.is_empty()
-                || matches!(area.kind, Kind::Fixture(_) | Kind::Liquid(_));
-            let next = navigation.areas.len() as u32 + 1;
-            if is_kept && !matches!(area.kind, Kind::Air) {
-                candidates.push(candidate(area));
-                navigation.areas.push(Area::new(area, world));
-                return next;
-            }
-            let contents = area.contents & Contents::SPATIAL;
-            let number = *air.entry((place.id.cell, contents)).or_insert(next);
-            if number == next {
-                candidates.push(Candidate { is_marked: false, width: 0.0 });
-                navigation.areas.push(Area { contents, is_grounded: false, ..Area::new(area, world) });
-            }
-            let shared = &mut navigation.areas[number as usize - 1];
-            shared.bounds = shared.bounds.union(area.bounds);
-            number
+        let is_used = match goals {
+            [] => vec![true; graph.places.len()],
+            _ => Neighbours::either_way(graph.places.len(), &graph.links).flood(goals.iter().copied()),
         };
-        let numbers: Vec<u32> = graph.places.iter().enumerate().map(&mut number).collect();
-
-        let links = graph.links.iter().filter(|link| is_joined[link.from as usize] || goals.is_empty());
+        let mut navigation = Self::default();
+        let numbers = navigation.number_areas(world, graph, &is_used);
+        let links = graph.links.iter().filter(|link| is_used[link.from as usize]);
         navigation.links =
             links.map(|link| link.between(numbers[link.from as usize], numbers[link.to as usize])).collect();
         if let Some(arena) = arena {
             navigation.ensure_exit(numbers[arena as usize]);
         }
-        let pairs = navigation
-            .links
-            .iter()
-            .flat_map(|link| [(link.from - 1, link.to - 1), (link.to - 1, link.from - 1)]);
-        let memberships = clusters::partition(&candidates, &Neighbours::new(candidates.len(), pairs));
-        navigation
-            .areas
-            .iter_mut()
-            .zip(memberships)
-            .for_each(|(area, membership)| area.membership = membership);
+        navigation.cluster();
         navigation.plant(cells, &numbers);
         navigation
+    }
+
+    /// Lists the areas, and returns the number that each of the graph's places has among them.
+    fn number_areas(&mut self, world: &World, graph: &Graph, is_used: &[bool]) -> Vec<u32> {
+        let mut numbers: Vec<u32> = Vec::with_capacity(graph.places.len());
+        let mut air = FxHashMap::default();
+        for ((Place { id, area }, &principal), &is_used) in
+            graph.places.iter().zip(&graph.principals).zip(is_used)
+        {
+            let fresh = self.areas.len() as u32 + 1;
+            let is_air = matches!(area.kind, Kind::Air) || area.floor().is_some() && !is_used;
+            let contents = if is_air { area.contents & Contents::SPATIAL } else { area.contents };
+            let number = match numbers.get(principal as usize) {
+                Some(&number) => number,
+                None if is_air => *air.entry((id.cell, contents)).or_insert(fresh),
+                None => fresh,
+            };
+            match self.areas.get_mut(number as usize - 1) {
+                Some(shared) => shared.bounds = shared.bounds.union(area.bounds),
+                None => self.areas.push(Area {
+                    bounds: area.bounds,
+                    centre: area.centre.as_vec3(),
+                    contents,
+                    is_grounded: !is_air && !matches!(area.kind, Kind::Liquid(_)),
+                    is_liquid: matches!(area.kind, Kind::Liquid(_)),
+                    membership: Membership::None,
+                    ladder: ladder_face(area, world),
+                }),
+            }
+            numbers.push(number);
+        }
+        numbers
+    }
+
+    fn cluster(&mut self) {
+        let candidate = |area: &Area| Candidate {
+            is_marked: area.contents.contains(Contents::CLUSTER_PORTAL),
+            width: area.bounds.size().truncate().min_element(),
+        };
+        // Number 0 is no area, and so has no links.
+        let candidates =
+            Vec::from_iter([Candidate::default()].into_iter().chain(self.areas.iter().map(candidate)));
+        let memberships =
+            clusters::partition(&candidates, &Neighbours::either_way(candidates.len(), &self.links));
+        for (area, &membership) in self.areas.iter_mut().zip(&memberships[1..]) {
+            area.membership = membership;
+        }
     }
 
     /// The engine sends no bot to an area that has no link out, even if the whole map is that one area.
@@ -165,30 +183,10 @@ impl Navigation {
     }
 }
 
-impl Area {
-    fn new(area: &space::Area, world: &World) -> Self {
-        let ladder = match area.kind {
-            Kind::Fixture(id) => world.fixtures.iter().find_map(|fixture| match &fixture.action {
-                Action::Climb { face, normal } if fixture.id == id => {
-                    Some((Plane::new(*normal, normal.dot(face[0])), face.clone()))
-                }
-                _ => None,
-            }),
-            _ => None,
-        };
-        Self {
-            bounds: area.bounds,
-            centre: area.centre.as_vec3(),
-            contents: area.contents,
-            is_grounded: matches!(area.kind, Kind::Floor(_) | Kind::Fixture(_)),
-            is_liquid: matches!(area.kind, Kind::Liquid(_)),
-            membership: Membership::None,
-            ladder,
-        }
+fn ladder_face(area: &space::Area, world: &World) -> Option<(Plane, Winding)> {
+    let Kind::Fixture(id) = area.kind else { return None };
+    match &world.fixtures.iter().find(|fixture| fixture.id == id)?.action {
+        Action::Climb { face, normal } => Some((Plane::new(*normal, normal.dot(face[0])), face.clone())),
+        _ => None,
     }
-}
-
-fn candidate(area: &space::Area) -> Candidate {
-    let size = area.bounds.size();
-    Candidate { is_marked: area.contents.contains(Contents::CLUSTER_PORTAL), width: size.x.min(size.y) }
 }

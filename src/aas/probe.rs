@@ -63,7 +63,7 @@ impl<'a> Trace<'a> {
         let place = self.place.filter(|place| match self.outcome {
             Outcome::Clear => false,
             Outcome::Stopped => true,
-            Outcome::Hit(normal) => normal.z > WALKABLE && !matches!(place.area.kind, Kind::Air),
+            Outcome::Hit(normal) => normal.z > WALKABLE && place.area.catches(self.end),
         });
         place.map(|place| Spot { place, point: self.end })
     }

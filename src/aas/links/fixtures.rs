@@ -1,5 +1,7 @@
 //! The ways out of teleporters, jump pads and ladders.
 
+use std::ops::ControlFlow;
+
 use glam::{DVec3, Vec3};
 
 use super::leaps::nearest;
@@ -8,8 +10,8 @@ use crate::aas::contents::Contents;
 use crate::aas::flight::Flight;
 use crate::aas::hull::extent;
 use crate::aas::player::{AIR_ACCELERATION, BARRIER, Gravity, HALF_WIDTH, STEP};
-use crate::aas::probe::{Place, Probe, Spot};
-use crate::aas::space::{Area, HOVER, Kind, OUTSET};
+use crate::aas::probe::{Probe, Spot};
+use crate::aas::space::{HOVER, OUTSET, Passage, Segment};
 use crate::aas::world::{Action, Fixture, LADDER_DEPTH};
 use crate::geometry::{Bounds, Winding};
 
@@ -26,34 +28,33 @@ const STEERED_TRIES: usize = 128;
 const MAX_DESCENT: f64 = 256.0;
 const MAX_THROW: f64 = 4096.0;
 
-fn is_part_of(area: &Area, fixture: &Fixture) -> bool {
-    matches!(area.kind, Kind::Fixture(id) if id == fixture.id)
-}
-
-/// Where a bot heads to set off a trigger: its middle, on the ground if there is any within it.
-fn entrance(probe: &Probe, fixture: &Fixture) -> Option<DVec3> {
-    let is_inside =
-        |point: &DVec3| probe.place_at(*point).is_some_and(|place| is_part_of(place.area, fixture));
-    let (centre, size) = (fixture.bounds.centre().as_dvec3(), fixture.bounds.size().as_dvec3());
-    let above = [0.0, 0.25, 0.49].map(|share| centre + DVec3::Z * (size.z * share));
-    let elsewhere = probe.places(fixture.bounds).map(|place| place.area.centre);
-    let point = above.into_iter().chain(elsewhere).find(is_inside)?;
-    let down = probe.trace(point, point - DVec3::Z * size.z, |area| !is_part_of(area, fixture));
-    Some(if down.place.is_some_and(|place| is_part_of(place.area, fixture)) { down.end } else { point })
+/// Where a bot heads to set off a trigger: the lowest open point in its middle, or failing that anywhere in it.
+pub fn entrance<'a>(probe: &Probe<'a>, fixture: &Fixture) -> Option<Spot<'a>> {
+    let (centre, Bounds { min, max }) = (fixture.bounds.centre(), fixture.bounds);
+    let axis = Segment::new(centre.with_z(min.z).into(), centre.with_z(max.z).into());
+    let lowest = probe.walk(&axis, |Passage { enter, leave, .. }, place| match place {
+        Some(place) if place.area.is_part_of(fixture.id) => {
+            let point = axis.at(enter).move_towards(axis.at(enter.midpoint(leave)), HOVER);
+            ControlFlow::Break(Spot { place, point })
+        }
+        _ => ControlFlow::Continue(()),
+    });
+    let anywhere = || probe.places(fixture.bounds).find(|place| place.area.is_part_of(fixture.id));
+    lowest.break_value().or_else(|| anywhere().map(|place| Spot { place, point: place.area.centre }))
 }
 
 /// A player's flight from a jump pad. The pad keeps setting the velocity for as long as it is touched.
-pub fn launch(probe: &Probe, fixture: &Fixture, gravity: Gravity) -> Option<Flight> {
+fn launch(probe: &Probe, fixture: &Fixture, gravity: Gravity) -> Option<Flight> {
     let Action::Push { velocity } = fixture.action else { return None };
-    let start = entrance(probe, fixture)?;
+    let start = entrance(probe, fixture)?.point;
     let through = velocity.normalize_or_zero() * f64::from(fixture.bounds.size().length());
-    let from = probe.trace(start, start + through, |area| !is_part_of(area, fixture)).end;
+    let from = probe.trace(start, start + through, |area| !area.is_part_of(fixture.id)).end;
     Some(Flight { leaving: Some(fixture.id), ..Flight::new(from, velocity, gravity) })
 }
 
 impl<'a> Search<'_, 'a> {
     pub(super) fn fixture(&mut self, fixture: &Fixture) {
-        let Some(start) = entrance(self.probe, fixture) else { return };
+        let Some(Spot { place: here, point: start }) = entrance(self.probe, fixture) else { return };
         let exits = match &fixture.action {
             Action::Teleport { to, velocity } => {
                 let arrival = self.probe.opening_near(*to).and_then(|from| {
@@ -67,15 +68,8 @@ impl<'a> Search<'_, 'a> {
             }
             Action::Climb { face, normal } => self.ladder_ends(face, *normal),
         };
-        let areas: Vec<Place> =
-            self.probe.places(fixture.bounds).filter(|place| is_part_of(place.area, fixture)).collect();
-        for here in areas {
-            for &(travel, spot, time) in &exits {
-                self.offer(
-                    Link { barred: fixture.barred, ..Link::new(travel, here, start, spot, time) },
-                    0.0,
-                );
-            }
+        for (travel, spot, time) in exits {
+            self.offer(Link { barred: fixture.barred, ..Link::new(travel, here, start, spot, time) }, 0.0);
         }
     }
 
@@ -86,6 +80,7 @@ impl<'a> Search<'_, 'a> {
             let mut offsets = landings.iter().map(|(_, spot, _)| spot.point - point);
             offsets.any(|offset| offset.z.abs() <= STEP && offset.length() < LANDING_SPACING)
         };
+        let apex = flight.from.z + self.gravity.apex(flight.velocity.z);
         let mut tries = 0;
         for aim in self.aims(&flight) {
             if landings.len() > STEERED_LANDINGS || tries == STEERED_TRIES {
@@ -95,7 +90,9 @@ impl<'a> Search<'_, 'a> {
                 tries += 1;
                 let landing = Flight { aim: Some(aim), ..flight }.land(self.probe);
                 let landing = landing.filter(|spot| spot.point.distance(aim) < 2.0 * HALF_WIDTH);
-                landings.extend(landing.map(|spot| (Travel::JumpPad, spot, 300.0)));
+                landings.extend(
+                    landing.map(|spot| (Travel::JumpPad, spot, 300.0 + self.fall_penalty(apex, spot))),
+                );
             }
         }
         landings
@@ -125,7 +122,7 @@ impl<'a> Search<'_, 'a> {
                 let effort = (aim - unsteered).truncate().length();
                 let limit = (STEERING_SHARE * AIR_ACCELERATION * time * time / 2.0).min(MAX_STEERING);
                 // Falling back beside the pad is no way to travel.
-                let is_journey = aim.z > from.z || (aim - from).truncate().length() > MAX_STEERING;
+                let is_journey = aim.z > from.z + BARRIER || (aim - from).truncate().length() > MAX_STEERING;
                 (effort < limit && is_journey).then_some((effort, aim))
             })
             .collect();

@@ -5,8 +5,10 @@ use glam::{DVec2, DVec3, Vec3};
 use super::{Link, Search, Travel};
 use crate::aas::contents::Contents;
 use crate::aas::flight::Flight;
-use crate::aas::player::{AIR_ACCELERATION, JUMP_SPEED, ROCKET_JUMP_SPEED, RUN_SPEED, STEP};
-use crate::aas::probe::{Place, Spot};
+use crate::aas::player::{
+    AIR_ACCELERATION, BARRIER, HALF_WIDTH, JUMP_SPEED, ROCKET_JUMP_SPEED, RUN_SPEED, STEP,
+};
+use crate::aas::probe::{Outcome, Place, Spot};
 use crate::aas::space::{Edge, Floor, HOVER, OUTSET};
 use crate::aas::world::Goal;
 use crate::geometry::Bounds;
@@ -17,12 +19,18 @@ const MAX_FALL: f64 = 450.0;
 const MAX_GAP: f64 = 500.0;
 /// A leap is aimed this far past the far rim, in units.
 const FOOTHOLD: f64 = 6.0;
+/// Bots come down about this much further on than they aim, in units.
+const OVERSHOOT: f64 = 32.0;
+/// What bots are charged for a jump that needs a perfect run-up, or that they may fall off the far side of.
+const RISK_PENALTY: f64 = 300.0;
 /// A leap keeps this far from the ends of a rim, in units, where there is often a wall.
 const ELBOW_ROOM: f64 = 4.0;
 /// A leap crosses both rims at no flatter an angle than the one with this sine.
 const MIN_CROSSING: f64 = 0.1;
-/// A bot's pace at the edge is inexact, so it jumps if running off would take more than this speed.
-const MAX_RUN_OFF_SPEED: f64 = 0.75 * RUN_SPEED;
+/// The floor that a bot needs behind a jump to get up to full speed, in units.
+const RUN_UP: f64 = 40.0;
+/// The speed that a bot can be trusted with when it has no run-up, or has to fit its pace to a drop.
+const SHUFFLE_SPEED: f64 = 0.75 * RUN_SPEED;
 /// Rocket jumps are tried from this many of the nearest floors, and this many are kept.
 const ROCKET_JUMP_TRIES: usize = 48;
 const ROCKET_JUMPS: usize = 4;
@@ -77,26 +85,53 @@ impl<'a> Search<'_, 'a> {
 
     fn leap(&mut self, here: Place<'a>, Gap { start, end, direction, width }: Gap) {
         let rise = end.z - start.z;
-        let attempt = |upward: f64, max_speed: f64| {
-            let speed = (width + FOOTHOLD) / self.gravity.air_time(upward, rise)?;
+        let flight = |speed: f64, upward: f64| {
             let from = start + direction * OUTSET + DVec3::Z * HOVER;
-            let flight = Flight {
-                is_leap: true,
-                ..Flight::new(from, (direction * speed).with_z(upward), self.gravity)
-            };
-            let landing = (speed <= max_speed).then(|| flight.land(self.probe))??;
+            Flight::new(from, (direction * speed).with_z(upward), self.gravity)
+        };
+        let speed = |upward: f64| Some((width + FOOTHOLD) / self.gravity.air_time(upward, rise)?);
+        let fitted = |upward: f64, max_speed: f64| {
+            let speed = speed(upward)?;
+            let leap = Flight { is_leap: true, ..flight(speed, upward) };
+            let landing = (speed <= max_speed).then(|| leap.land(self.probe))??;
             (landing.point.distance(end) < 4.0 * FOOTHOLD).then_some(landing)
         };
         if rise < -STEP
-            && let Some(landing) = attempt(0.0, MAX_RUN_OFF_SPEED)
+            && let Some(landing) = fitted(0.0, SHUFFLE_SPEED)
+            && self.has_room(landing, direction)
         {
             self.offer(self.ledge(here, start, landing), 0.0);
         } else if rise >= -MAX_FALL
-            && let Some(landing) = attempt(JUMP_SPEED, RUN_SPEED)
+            && let Some(landing) = fitted(JUMP_SPEED, self.take_off_speed(start, direction))
         {
-            let time = 300.0 + 0.75 * start.distance(end) + self.fall_penalty(start.z, landing);
+            // Bots jump at full speed however near the far side is, and only brake once they have passed it.
+            let overshoot =
+                Flight { aim: Some(end + direction * OVERSHOOT), ..flight(RUN_SPEED, JUMP_SPEED) };
+            let is_safe = overshoot.land(self.probe).is_some_and(|spot| spot.point.z > end.z - 2.0 * BARRIER);
+            let is_easy = speed(JUMP_SPEED).is_some_and(|speed| speed <= SHUFFLE_SPEED);
+            let risk = if is_safe && is_easy { 0.0 } else { RISK_PENALTY };
+            let fall = self.fall_penalty(start.z + self.gravity.apex(JUMP_SPEED), landing);
+            let time = 300.0 + 0.75 * start.distance(end) + fall + risk;
             self.offer(Link::new(Travel::Jump, here, start, landing, time), 0.0);
         }
+    }
+
+    /// The speed that a bot can count on at `start`, given the room behind it to run up in.
+    fn take_off_speed(&self, start: DVec3, direction: DVec3) -> f64 {
+        let from = start + DVec3::Z * STEP;
+        let back = self.probe.trace(from, from - direction * RUN_UP, |_| false);
+        let has_run_up =
+            back.outcome == Outcome::Clear && self.probe.lower(back.end, 2.0 * STEP + HOVER).spot().is_some();
+        if has_run_up { RUN_SPEED } else { SHUFFLE_SPEED }
+    }
+
+    /// Whether a bot that lands a little long or wide still has ground under it.
+    fn has_room(&self, landing: Spot, direction: DVec3) -> bool {
+        let (from, aside) = (landing.point + DVec3::Z * STEP, direction.cross(DVec3::Z) * HALF_WIDTH);
+        [aside, -aside].into_iter().all(|aside| {
+            let beyond = self.probe.trace(from, from + direction * OVERSHOOT + aside, |_| false).end;
+            self.probe.lower(beyond, 2.0 * STEP + BARRIER).spot().is_some()
+        })
     }
 
     pub(super) fn rocket_jumps(&mut self, prize: &Goal) {

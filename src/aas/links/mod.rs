@@ -11,7 +11,7 @@ mod swimming;
 
 use glam::{DVec3, Vec3};
 
-pub use self::fixtures::launch;
+pub use self::fixtures::entrance;
 use super::contents::Contents;
 use super::player::Gravity;
 use super::probe::{AreaId, Place, Probe, Spot};
@@ -139,10 +139,10 @@ impl Search<'_, '_> {
         self.found.iter().any(|(known, _)| (known.from, known.to) == (from.id, to.id))
     }
 
-    /// What bots are charged for coming down from `height` to `landing`: falls hurt, unless they end in water.
+    /// What bots are charged for coming down from `height` to `landing`: falls hurt, unless water or a trigger breaks them.
     fn fall_penalty(&self, height: f64, landing: Spot) -> f64 {
         match (height - landing.point.z) * self.gravity.0 / Gravity::NORMAL.0 {
-            _ if landing.place.area.contents.contains(Contents::WATER) => 0.0,
+            _ if landing.place.area.contents.intersects(Contents::WATER | Contents::TRIGGER) => 0.0,
             fall if fall > 375.0 => 800.0,
             fall if fall > 250.0 => 300.0,
             _ => 0.0,

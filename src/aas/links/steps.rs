@@ -8,7 +8,7 @@ use super::{Link, Search, Travel};
 use crate::aas::contents::Contents;
 use crate::aas::flight::Flight;
 use crate::aas::hull::point_on;
-use crate::aas::player::{BARRIER, JUMP_SPEED, STEP};
+use crate::aas::player::{BARRIER, JUMP_SPEED, RUN_SPEED, STEP};
 use crate::aas::probe::{Outcome, Place, Spot, takes_over};
 use crate::aas::space::{Edge, Floor, HOVER, Kind, OUTSET, Passage};
 
@@ -125,7 +125,11 @@ impl<'a> Search<'_, 'a> {
     }
 
     pub(super) fn ledge(&self, here: Place, start: DVec3, landing: Spot) -> Link {
-        let time = 70.0 + ((start.z - landing.point.z) / 16.0).floor() + self.fall_penalty(start.z, landing);
+        let way = start - landing.point;
+        let time = 70.0
+            + way.z / 16.0
+            + 100.0 * way.truncate().length() / RUN_SPEED
+            + self.fall_penalty(start.z, landing);
         Link::new(Travel::WalkOffLedge, here, start, landing, time)
     }
 }

@@ -117,6 +117,10 @@ impl Area {
         if let Kind::Floor(floor) = &self.kind { Some(floor) } else { None }
     }
 
+    pub fn is_part_of(&self, fixture: Digest) -> bool {
+        matches!(self.kind, Kind::Fixture(id) if id == fixture)
+    }
+
     /// Whether a player who steps into this area at `point` is held up or carried off, and so does not fall.
     pub fn catches(&self, point: DVec3) -> bool {
         match &self.kind {

@@ -4,7 +4,7 @@
 //! come last, and each claims the open space above it. Only an area's floor has to be convex, as that is where
 //! bots steer: many leaves name the same area.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use super::floors::Tile;
 use super::polytope::Polytope;
@@ -17,6 +17,8 @@ use crate::support::{Cancelled, Digest, Monitor};
 
 /// A floor claims at least this much height, in units. Hulls are thicker, so no claim reaches the storey above.
 const HEADROOM: f64 = 32.0;
+/// How high a floor claims what no other floor has, in units.
+const AIRSPACE: f64 = 128.0;
 /// From this depth on, crowded regions are halved, which stops a long run of steps from making a long chain.
 const BALANCE_DEPTH: u32 = 48;
 const CROWD: usize = 8;
@@ -50,8 +52,8 @@ struct Claim {
 #[derive(Clone, Copy)]
 enum Effect {
     Role(Role),
-    /// The space over the floor of this area.
-    Floor(u32, Plane),
+    /// The space over the floor of this area, which lies on this plane, up to this height.
+    Floor(u32, Plane, f64),
 }
 
 /// What is known to fill a region.
@@ -96,7 +98,7 @@ pub fn grow(
         claims.push(Claim {
             planes: fence(&polygon).collect(),
             bounds,
-            effect: Effect::Floor(areas.len() as u32, plane),
+            effect: Effect::Floor(areas.len() as u32, plane, HEADROOM),
         });
         let centre = polygon.centre() + DVec3::Z;
         areas.push(Area {
@@ -104,6 +106,16 @@ pub fn grow(
             contents,
             bounds,
             centre,
+        });
+    }
+    // What is left of the air goes to the highest floor below it, so that things in mid-air belong somewhere.
+    for (index, area) in areas.iter().enumerate().rev() {
+        let Some(Floor { plane, polygon, .. }) = area.floor() else { continue };
+        let bounds = Bounds { max: area.bounds.max + Vec3::Z * AIRSPACE as f32, ..area.bounds };
+        claims.push(Claim {
+            planes: fence(polygon).collect(),
+            bounds,
+            effect: Effect::Floor(index as u32, *plane, AIRSPACE),
         });
     }
     let mut grower = Grower { nodes: Vec::new(), areas, shared: Vec::new(), monitor };
@@ -171,11 +183,12 @@ impl Grower<'_> {
                 None
             }
             Effect::Role(_) => carved(),
-            Effect::Floor(area, plane) => {
+            Effect::Floor(_, _, AIRSPACE) if filling.floor.is_some() => None,
+            Effect::Floor(area, plane, height) => {
                 let alike = self.areas[area as usize].contents & Contents::SPATIAL == filling.contents;
                 let is_above = |part: &Polytope| {
                     let (low, high) = part.span(&plane);
-                    high > ON_PLANE && low < HEADROOM * plane.normal.z
+                    high > ON_PLANE && low < height * plane.normal.z
                 };
                 (alike && !filling.is_liquid && is_above(region))
                     .then(carved)?
@@ -223,7 +236,7 @@ impl Filling {
                 (self.is_liquid, self.contents) = (true, self.contents | contents)
             }
             Effect::Role(Role::Fixture(id, contents)) => self.fixture = Some((id, contents)),
-            Effect::Floor(area, _) => self.floor = Some(area),
+            Effect::Floor(area, ..) => self.floor = Some(area),
         }
         Some(self)
     }
