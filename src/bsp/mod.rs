@@ -1,5 +1,15 @@
 //! From a scene to a tree, its portals, and the surfaces to draw.
 
 mod graph;
+mod placement;
+mod space;
+mod surfaces;
+mod tree;
+mod world;
 
 pub use graph::{Portal, PortalGraph};
+pub use placement::{BrushPlacer, Leaves};
+pub use space::{Space, Surroundings};
+pub use surfaces::{Chart, Form, PAGE, Shell, Surface, SurfaceMaker, Surfaces};
+pub use tree::{Blocked, LeafRef, Link, Partition, Partitioner, Reach, Splits, Structure, Tree};
+pub use world::{Gatherer, Geometry, Group, Occupant, Part, Solid, Targets, World};

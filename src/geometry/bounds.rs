@@ -3,6 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 
+use super::Plane;
+
 /// A closed box. Single precision: boxes only ever narrow a search, and are scanned by the thousand.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -49,6 +51,26 @@ impl Bounds {
     #[inline]
     pub fn contains(&self, point: Vec3) -> bool {
         self.overlaps(&Self::point(point))
+    }
+
+    /// The square of the distance to `point`; 0 inside.
+    #[inline]
+    pub fn distance_squared(&self, point: Vec3) -> f32 {
+        (self.min - point).max(point - self.max).max(Vec3::ZERO).length_squared()
+    }
+
+    /// The greatest `direction · p` over the box.
+    #[inline]
+    pub fn support(&self, direction: Vec3) -> f32 {
+        (self.min * direction).max(self.max * direction).element_sum()
+    }
+
+    /// The six sides facing outward, in the order −X +X −Y +Y −Z +Z.
+    pub fn planes(&self) -> [Plane; 6] {
+        std::array::from_fn(|side| match (side / 2, side % 2) {
+            (axis, 0) => -Plane::axial(axis, self.min[axis].into()),
+            (axis, _) => Plane::axial(axis, self.max[axis].into()),
+        })
     }
 
     #[inline]

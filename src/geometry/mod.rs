@@ -1,12 +1,18 @@
-//! Boxes, planes and convex polygons, in map units.
+//! Boxes, planes, polygons, meshes and curves, in map units, and an index to find them by place.
 //!
-//! Construction is in 64-bit floats with no fused operations, so every machine gets the same bits.
+//! Planes and polygons are in 64-bit floats. There are no fused operations, so every machine gets the same bits.
 
+mod bezier;
 mod bounds;
+mod index;
+mod mesh;
 mod plane;
 mod winding;
 
+pub use bezier::{ControlGrid, FLATNESS};
 pub use bounds::Bounds;
+pub use index::{Index, Item, morton};
+pub use mesh::{Mesh, Vertex, area_vector};
 pub use plane::Plane;
 pub use winding::{Side, Winding};
 

@@ -43,6 +43,48 @@ impl Winding {
         [centre - right + up, centre + right + up, centre + right - up, centre - right - up].into_iter().collect()
     }
 
+    /// The convex hull of `points`, which lie on a plane that faces `normal`. Corners that stand out by less than
+    /// `tolerance` are left out.
+    pub fn hull(mut points: Vec<DVec3>, normal: DVec3, tolerance: f64) -> Self {
+        // Along a skew direction, so that rounding cannot shuffle the points of an edge that is on the grid.
+        let (across, up) = normal.any_orthonormal_pair();
+        let sweep = across * 0.8137 + up * 0.5813;
+        points.sort_by(|a, b| a.dot(sweep).total_cmp(&b.dot(sweep)));
+        let bulge = |a: DVec3, b: DVec3, c: DVec3| (c - a).cross(b - a).dot(normal);
+        let mut hull = Self::default();
+        for _ in 0..2 {
+            let start = hull.len();
+            for &point in &points {
+                while matches!(hull[start..], [.., a, b] if bulge(a, b, point) <= 0.0) {
+                    hull.0.pop();
+                }
+                hull.0.push(point);
+            }
+            hull.0.pop();
+            points.reverse();
+        }
+        while let Some(at) = (0..hull.len()).find(|at| {
+            let [a, b, c] = [hull.len() - 1, 0, 1].map(|step| hull[(at + step) % hull.len()]);
+            bulge(a, b, c) <= tolerance * a.distance(c)
+        }) {
+            hull.0.remove(at);
+        }
+        hull
+    }
+
+    /// With corners moved to multiples of `step`, repeats dropped, and the least corner first: so polygons that
+    /// differ only by rounding become equal. `None` if no polygon is left.
+    pub fn snapped(&self, step: f64) -> Option<Self> {
+        let mut corners: SmallVec<_> = self.iter().map(|&corner| (corner / step).round() * step + 0.0).collect();
+        corners.dedup();
+        if corners.len() > 1 && corners.first() == corners.last() {
+            corners.pop();
+        }
+        let least = (0..corners.len()).reduce(|a, b| if corners[b].to_array() < corners[a].to_array() { b } else { a })?;
+        corners.rotate_left(least);
+        (corners.len() >= 3).then_some(Self(corners))
+    }
+
     pub fn side(&self, plane: &Plane, tolerance: f64) -> Side {
         let (mut front, mut back) = (false, false);
         for &corner in self.iter() {

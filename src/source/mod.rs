@@ -1,1 +1,14 @@
-//! Map sources.
+//! Map sources: a reader for each dialect, and the one [`Scene`] that they all make.
+//!
+//! A reader keeps what the file says and judges none of it: shaders are not looked up, and brushes are not cut.
+
+mod keys;
+mod mapping;
+mod quake3;
+mod scene;
+mod tokens;
+
+pub use keys::Keys;
+pub use mapping::{Mapping, Projection};
+pub use quake3::Reader;
+pub use scene::{Entity, Face, Patch, Primitive, Scene, Shape};

@@ -1,0 +1,89 @@
+//! The leaves that each brush and surface is listed in. The engine finds them no other way.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::{Form, Geometry, LeafRef, Part, Partition, Solid, Surface};
+use crate::assets::Traits;
+use crate::geometry::{FLATNESS, Item, area_vector};
+use crate::support::Memo;
+
+/// A drawn triangle this near a node's plane, in units, lies on it: its corners were rounded.
+const ON_PLANE: f64 = 0.25;
+/// A brush must reach this far into a leaf, in units, to be listed there.
+const BRUSH_DEPTH: f64 = 0.001;
+
+/// In order, without repeats.
+pub type Leaves = Arc<[LeafRef]>;
+
+/// The open leaves from which a surface of the world can be seen or, if it is a patch, touched.
+pub(super) fn of_surface(surface: &Surface, partition: &Partition) -> Leaves {
+    let mut leaves = Vec::new();
+    let mut list = |at: LeafRef| {
+        if partition.leaf(at).open && !leaves.contains(&at) {
+            leaves.push(at);
+        }
+    };
+    let material = &surface.style.material;
+    let sway = f64::from(material.reach[0].length().max(material.reach[1].length()));
+    if let Form::Flare(flare) = &surface.form {
+        list(partition.locate(flare.position.as_dvec3()));
+    } else if material.traits.contains(Traits::AUTOSPRITE) {
+        let bounds = surface.mesh.bounds();
+        partition.touch(&[bounds.centre().as_dvec3()], f64::from(bounds.size().length()) / 2.0 + sway, &mut list);
+    }
+    // The true curve bulges past its triangles.
+    let margin = sway + if matches!(surface.form, Form::Patch(_)) { f64::from(FLATNESS) } else { 0.0 };
+    for triangle in surface.mesh.positions() {
+        let corners = triangle.map(DVec3::from);
+        if margin > 0.0 {
+            partition.touch(&corners, margin, &mut list);
+            continue;
+        }
+        let sides: &[f64] = if material.traits.contains(Traits::TWO_SIDED) { &[1.0, -1.0] } else { &[1.0] };
+        for side in sides {
+            partition.pour(corners.into_iter().collect(), area_vector(triangle).as_dvec3() * side, ON_PLANE, |at, _| list(at));
+        }
+    }
+    leaves.sort_unstable();
+    leaves.into()
+}
+
+fn of_brush(solid: &Solid, partition: &Partition) -> Leaves {
+    let mut corners: Vec<DVec3> = Vec::with_capacity(8);
+    for corner in solid.corners() {
+        if !corners.contains(&corner) {
+            corners.push(corner);
+        }
+    }
+    let mut leaves = Vec::new();
+    partition.touch(&corners, -BRUSH_DEPTH, |at| {
+        // A solid leaf on the rim of the grid reaches past its box.
+        let leaf = partition.leaf(at);
+        let is_clear = |side: &super::world::Side| -f64::from(leaf.bounds.support(-side.plane.normal.as_vec3())) > side.plane.dist + 0.1;
+        if !leaf.open || !solid.sides.iter().any(is_clear) {
+            leaves.push(at);
+        }
+    });
+    leaves.sort_unstable();
+    leaves.into()
+}
+
+/// Places one map's brushes again and again.
+#[derive(Default)]
+pub struct BrushPlacer {
+    leaves: Memo<Option<Leaves>>,
+    partition: Option<Arc<Partition>>,
+}
+
+impl BrushPlacer {
+    /// For each part, its leaves if it is a brush of the world.
+    pub fn place(&mut self, geometry: &Geometry, partition: &Arc<Partition>) -> Vec<Option<Leaves>> {
+        let changed = partition.changed_places(self.partition.replace(partition.clone()).as_deref());
+        let is_world_fog = |solid: &Solid| !solid.drawn && solid.contents.fog.is_some();
+        geometry.parts.map_locally(&mut self.leaves, &changed, 1.0, |part: &Item<Part>| {
+            part.solid().filter(|solid| solid.group.model == 0 && !is_world_fog(solid)).map(|solid| of_brush(solid, partition))
+        })
+    }
+}

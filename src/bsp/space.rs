@@ -1,0 +1,63 @@
+//! Where a light or a sample can stand.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use smallvec::SmallVec;
+
+use super::{Geometry, Part, Partition, Solid};
+use crate::geometry::{Bounds, Item};
+
+/// The world as solid and open: outside the map, and inside any opaque brush, detail too, is solid.
+#[derive(Clone)]
+pub struct Space {
+    pub geometry: Arc<Geometry>,
+    pub partition: Arc<Partition>,
+}
+
+/// The [`Space`] within some box, ready for many questions.
+pub struct Surroundings<'a> {
+    partition: &'a Partition,
+    solids: SmallVec<[(Bounds, &'a Solid); 8]>,
+    margin: f32,
+}
+
+fn filling(part: &Item<Part>) -> Option<&Solid> {
+    part.solid().filter(|solid| solid.opaque && solid.group.model == 0)
+}
+
+impl Space {
+    /// A point within `margin` of a brush will count as in it.
+    pub fn around(&self, place: Bounds, margin: f32) -> Surroundings<'_> {
+        let parts = self.geometry.parts.near(place.grown(margin));
+        let solids = parts.filter_map(|part| Some((part.bounds.grown(margin), filling(part)?))).collect();
+        Surroundings { partition: &self.partition, solids, margin }
+    }
+
+    /// Whether any of `place` may be inside the map.
+    pub fn may_be_open(&self, place: Bounds) -> bool {
+        let corners = [0, 1, 2, 3, 4, 5, 6, 7].map(|at| Vec3::select(glam::bvec3(at & 1 > 0, at & 2 > 0, at & 4 > 0), place.max, place.min).as_dvec3());
+        let mut found = false;
+        self.partition.touch(&corners, 0.5, |at| found |= self.partition.leaf(at).open);
+        found
+    }
+
+    /// Where a point's answer may differ from what it was in `old`.
+    pub fn changed_places(&self, old: Option<&Self>) -> Vec<Bounds> {
+        let mut places = self.partition.changed_places(old.map(|old| &*old.partition));
+        if let Some(old) = old {
+            let (removed, added) = self.geometry.parts.changes_since(&old.geometry.parts);
+            let parts = removed.iter().map(|&at| &old.geometry.parts[at]).chain(added.iter().map(|&at| &self.geometry.parts[at]));
+            places.extend(parts.filter(|part| filling(part).is_some()).map(|part| part.bounds));
+        }
+        places
+    }
+}
+
+impl Surroundings<'_> {
+    pub fn is_open(&self, point: Vec3) -> bool {
+        let exact = point.as_dvec3();
+        !self.solids.iter().any(|(bounds, solid)| bounds.contains(point) && solid.contains(exact, self.margin.into()))
+            && self.partition.leaf(self.partition.locate(exact)).open
+    }
+}

@@ -1,0 +1,55 @@
+//! The engine fogs whole surfaces, so faces are cut where they enter a fog.
+
+use glam::Vec3;
+
+use crate::bsp::world::{Part, Solid};
+use crate::geometry::{Item, Plane, Side, Winding};
+use crate::support::Digest;
+
+/// A corner this near the edge of a fog, in units, is not worth a cut.
+const FOG_TOLERANCE: f64 = 0.1;
+
+/// Brushes first, so that the world's own fog gets only what they leave.
+fn in_turn(fogs: &[Item<Part>]) -> impl Iterator<Item = (&Item<Part>, &Solid)> {
+    [true, false].into_iter().flat_map(move |drawn| fogs.iter().filter_map(move |fog| Some((fog, fog.solid().filter(|solid| solid.drawn == drawn)?))))
+}
+
+/// The pieces of a face, each with the fog that it is in.
+pub(super) fn cut(face: Winding, plane: &Plane, fogs: &[Item<Part>]) -> Vec<(Winding, Option<Digest>)> {
+    let bounds = face.bounds().grown(FOG_TOLERANCE as f32);
+    let mut pieces = vec![(face, None)];
+    for (fog, volume) in in_turn(fogs).filter(|(fog, _)| fog.bounds.overlaps(&bounds)) {
+        for at in 0..pieces.len() {
+            if let (piece, None) = &pieces[at]
+                && let Some((inside, outside)) = carve(piece.clone(), plane, volume)
+            {
+                pieces[at] = (inside, Some(fog.id));
+                pieces.extend(outside.into_iter().map(|piece| (piece, None)));
+            }
+        }
+    }
+    pieces
+}
+
+/// The part of a face inside `volume`, and those outside. One on its boundary is inside if it looks inward.
+fn carve(mut face: Winding, plane: &Plane, volume: &Solid) -> Option<(Winding, Vec<Winding>)> {
+    let mut outside = Vec::new();
+    for wall in volume.sides.iter().map(|side| &side.plane) {
+        match face.side(wall, FOG_TOLERANCE) {
+            Side::Front => return None,
+            Side::On if wall.normal.dot(plane.normal) > 0.0 => return None,
+            Side::On | Side::Back => {}
+            Side::Both => {
+                let (front, back) = face.split(wall, FOG_TOLERANCE);
+                outside.push(front);
+                face = back;
+            }
+        }
+    }
+    Some((face, outside))
+}
+
+/// The first fog that holds any of `points`, for things that cannot be cut.
+pub(super) fn holding(points: impl Iterator<Item = Vec3> + Clone, fogs: &[Item<Part>]) -> Option<Digest> {
+    in_turn(fogs).find(|(_, volume)| points.clone().any(|point| volume.contains(point.into(), -FOG_TOLERANCE))).map(|(fog, _)| fog.id)
+}

@@ -1,0 +1,44 @@
+//! Faces that another brush covers.
+
+use crate::assets::Traits;
+use crate::bsp::world::{Part, Side, Solid};
+use crate::geometry::{Bounds, Item};
+use crate::support::Digest;
+
+/// How far a face may stick out of a brush, or lie off another face, and still be covered, in units.
+const COVERED: f64 = 0.1;
+/// These are meant to lie on or in other things.
+const NEVER_HIDDEN: Traits = Traits::POLYGON_OFFSET.union(Traits::AUTOSPRITE);
+
+/// Whether `other` makes it pointless to draw `face` of the brush `own`. Of two faces that would each hide the
+/// other, that of the brush with the greater id stays.
+pub(super) fn is_hidden_by(face: &Side, bounds: Bounds, own: (Digest, &Solid), other: &Item<Part>) -> bool {
+    let Some(cover) = other.solid().filter(|cover| cover.drawn && cover.group.model == own.1.group.model) else { return false };
+    let room = other.bounds.grown(COVERED as f32);
+    if other.id == own.0 || !room.contains(bounds.min) || !room.contains(bounds.max) || !covers(cover, face) {
+        return false;
+    }
+    let rival = cover.sides.iter().find(|side| side.plane.normal.dot(face.plane.normal) > 0.999 && lies_on(face, side));
+    rival.is_none_or(|rival| other.id > own.0 || !covers(own.1, rival))
+}
+
+fn covers(cover: &Solid, face: &Side) -> bool {
+    if face.material.traits.intersects(NEVER_HIDDEN) || !face.winding.iter().all(|&corner| cover.contains(corner, COVERED)) {
+        return false;
+    }
+    // Through a face that is not drawn, the inside of a brush can be seen.
+    if cover.opaque && !cover.traits.contains(Traits::NO_DRAW) {
+        return true;
+    }
+    cover.sides.iter().any(|twin| {
+        let is_shared = |corner| twin.winding.iter().any(|other| other.abs_diff_eq(corner, COVERED));
+        !twin.material.traits.intersects(NEVER_HIDDEN | Traits::TRANSLUCENT | Traits::NO_DRAW)
+            && (cover.opaque || twin.plane.normal.dot(face.plane.normal) > 0.0)
+            && twin.winding.len() == face.winding.len()
+            && face.winding.iter().copied().all(is_shared)
+    })
+}
+
+fn lies_on(face: &Side, other: &Side) -> bool {
+    face.winding.iter().all(|&corner| other.plane.distance(corner).abs() <= COVERED)
+}

@@ -1,0 +1,101 @@
+//! Which leaves the map's entities can reach, and the way out if there is one.
+
+use std::collections::VecDeque;
+
+use glam::DVec3;
+
+use super::{Partition, Structure};
+use crate::bsp::world::Occupant;
+
+/// Sets of leaves that are joined to each other.
+pub(super) struct Regions(Vec<u32>);
+
+impl Regions {
+    pub fn new(count: usize, joins: impl Iterator<Item = [usize; 2]>) -> Self {
+        let mut parents: Vec<u32> = (0..count as u32).collect();
+        for pair in joins {
+            let [a, b] = pair.map(|mut at| {
+                while parents[at] as usize != at {
+                    parents[at] = parents[parents[at] as usize];
+                    at = parents[at] as usize;
+                }
+                at
+            });
+            parents[a.max(b)] = a.min(b) as u32;
+        }
+        for at in 0..count {
+            parents[at] = parents[parents[at] as usize];
+        }
+        Self(parents)
+    }
+
+    /// The least member of the set that holds `member`.
+    pub fn of(&self, member: usize) -> usize {
+        self.0[member] as usize
+    }
+}
+
+/// For each leaf of the rough partition, whether it is inside the map.
+#[derive(Debug, PartialEq)]
+pub struct Reach {
+    pub(super) leaves: Vec<bool>,
+}
+
+/// Why a map has no inside.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Blocked {
+    /// The `trail` runs from the outside to an entity.
+    Leak { entity: usize, trail: Vec<DVec3> },
+    /// No entity stands in the open.
+    Empty,
+}
+
+impl Reach {
+    pub fn flood(structure: &Structure, rough: &Partition, occupants: &[Occupant]) -> Result<Self, Blocked> {
+        let regions = Regions::new(rough.leaf_count(), rough.openings().map(|(leaves, _)| leaves));
+        let starts: Vec<_> = occupants
+            .iter()
+            .filter_map(|occupant| Some(rough.locate(occupant.position)).filter(|&at| rough.leaf(at).open).map(|at| (rough.number(at), occupant)))
+            .collect();
+        if starts.is_empty() {
+            return Err(Blocked::Empty);
+        }
+        let mut is_occupied = vec![false; rough.leaf_count()];
+        starts.iter().for_each(|&(leaf, _)| is_occupied[regions.of(leaf)] = true);
+        let leaves: Vec<_> = (0..rough.leaf_count()).map(|leaf| is_occupied[regions.of(leaf)]).collect();
+        let grid = rough.bounds();
+        let at_edge = |(at, leaf): (usize, &super::Leaf)| (leaf.bounds.min.cmple(grid.min) | leaf.bounds.max.cmpge(grid.max)).any().then_some(at);
+        let exits: Vec<_> = rough.leaves().enumerate().filter_map(at_edge).filter(|&leaf| leaves[leaf]).collect();
+        if exits.is_empty() || structure.ignore_leaks { Ok(Self { leaves }) } else { Err(shortest_leak(rough, &exits, &starts)) }
+    }
+}
+
+/// The way through the fewest openings from any of the `exits` to any entity.
+fn shortest_leak(rough: &Partition, exits: &[usize], starts: &[(usize, &Occupant)]) -> Blocked {
+    let mut neighbours = vec![Vec::new(); rough.leaf_count()];
+    for ([front, back], opening) in rough.openings() {
+        neighbours[front].push((back, opening.winding.centre()));
+        neighbours[back].push((front, opening.winding.centre()));
+    }
+    let mut steps = vec![usize::MAX; neighbours.len()];
+    let mut way_out = vec![None; neighbours.len()];
+    exits.iter().for_each(|&exit| steps[exit] = 0);
+    let mut queue: VecDeque<_> = exits.iter().copied().collect();
+    while let Some(leaf) = queue.pop_front() {
+        for &(next, door) in &neighbours[leaf] {
+            if steps[next] == usize::MAX {
+                (steps[next], way_out[next]) = (steps[leaf] + 1, Some((leaf, door)));
+                queue.push_back(next);
+            }
+        }
+    }
+    let (mut leaf, occupant) = starts.iter().copied().min_by_key(|&(leaf, _)| steps[leaf]).unwrap_or(starts[0]);
+    let mut trail = vec![occupant.position - DVec3::Z];
+    while let Some((next, door)) = way_out[leaf] {
+        trail.push(door);
+        leaf = next;
+    }
+    trail.extend(rough.leaves().nth(leaf).map(|exit| exit.bounds.centre().as_dvec3()));
+    trail.reverse();
+    Blocked::Leak { entity: occupant.entity, trail }
+}

@@ -1,0 +1,86 @@
+//! Numbers the open leaves as clusters, joins them by portals, and groups them into areas.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::block::Opening;
+use super::flood::Regions;
+use super::{Partition, Structure};
+use crate::assets::Traits;
+use crate::bsp::world::Side;
+use crate::bsp::{Portal, PortalGraph};
+use crate::geometry::{self, Plane};
+use crate::support::{Digest, Digester};
+
+/// How near an opening must lie to a face, in units, to be on it; and how far into it, to be covered by it.
+const ON_FACE: f64 = 0.125;
+
+/// The finished partition, and how its leaves connect.
+pub struct Tree {
+    pub partition: Arc<Partition>,
+    pub graph: PortalGraph,
+    /// Of the graph alone.
+    pub graph_digest: Digest,
+    /// For each leaf, its cluster and its area; both are −1 in solid.
+    pub zones: Vec<[i32; 2]>,
+    pub areas: usize,
+    /// Of leaves, as if every door were open.
+    rooms: Regions,
+}
+
+impl Tree {
+    pub fn link(structure: &Structure, partition: Partition) -> Self {
+        let solids = || structure.brushes.iter().filter_map(|part| part.solid()).filter(|solid| !solid.opaque);
+        let marked = |mark: Traits| solids().map(move |solid| solid.sides.iter().filter(move |side| side.material.traits.contains(mark)));
+        let hints: Vec<_> = marked(Traits::HINT).flatten().collect();
+        let screens: Vec<_> = marked(Traits::ANTIPORTAL).flatten().collect();
+        let doors: Vec<_> = marked(Traits::AREA_PORTAL).filter_map(|sides| sides.max_by(|a, b| a.winding.area().total_cmp(&b.winding.area()))).collect();
+
+        let mut clusters = 0;
+        let mut zones: Vec<_> = partition.leaves().map(|leaf| if leaf.open { [(clusters, clusters += 1).0, 0] } else { [-1, -1] }).collect();
+        let (mut portals, mut joins, mut doorways) = (Vec::new(), Vec::new(), Vec::new());
+        let mut digester = Digester::default();
+        digester.put(clusters);
+        for (leaves, opening) in partition.openings().filter(|(_, opening)| !lies_on_any(opening, &screens)) {
+            if lies_on_any(opening, &doors) { &mut doorways } else { &mut joins }.push(leaves);
+            let clusters = leaves.map(|leaf| zones[leaf][0] as u32);
+            let portal = Portal { clusters, plane: opening.plane, winding: opening.winding.clone(), hint: lies_on_any(opening, &hints) };
+            digester.put(clusters).put(portal.plane).put(portal.hint).put_all(&portal.winding);
+            portals.push(portal);
+        }
+
+        // Only a region with a door needs an area of its own: the PVS already parts the rest, which share area 0.
+        let regions = Regions::new(zones.len(), joins.into_iter());
+        let mut with_doors: Vec<_> = doorways.iter().flatten().map(|&leaf| regions.of(leaf)).collect();
+        with_doors.sort_unstable();
+        with_doors.dedup();
+        for (leaf, [_, area]) in zones.iter_mut().enumerate().filter(|(_, [cluster, _])| *cluster >= 0) {
+            *area = with_doors.binary_search(&regions.of(leaf)).unwrap_or(0) as i32;
+        }
+        Self {
+            rooms: Regions::new(zones.len(), partition.openings().map(|(leaves, _)| leaves)),
+            partition: Arc::new(partition),
+            graph: PortalGraph { clusters: clusters as usize, portals },
+            graph_digest: digester.finish(),
+            zones,
+            areas: with_doors.len().max(1),
+        }
+    }
+
+    /// Whether one could get from `point` to the leaf with this number.
+    pub fn is_in_room_of(&self, leaf: usize, point: DVec3) -> bool {
+        self.rooms.of(leaf) == self.rooms.of(self.partition.number(self.partition.locate(point)))
+    }
+}
+
+fn lies_on_any(opening: &Opening, faces: &[&Side]) -> bool {
+    faces.iter().filter(|face| face.plane.normal.dot(opening.plane.normal).abs() > 0.99).any(|face| {
+        let rim = |(from, to): (DVec3, DVec3)| {
+            let outward = face.plane.normal.cross(to - from).normalize();
+            Plane::new(outward, outward.dot(from) - ON_FACE)
+        };
+        opening.winding.side(&face.plane, ON_FACE) == geometry::Side::On
+            && face.winding.edges().map(rim).try_fold(opening.winding.clone(), |part, rim| part.behind(&rim, 0.0)).is_some()
+    })
+}

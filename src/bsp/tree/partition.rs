@@ -1,0 +1,255 @@
+//! All the blocks together, and the two passes that build them.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::block::{Block, Cell, Leaf, Opening};
+use super::layout::Layout;
+use super::splitter::{ON_PLANE, Splitter};
+use super::{Reach, Splits};
+use crate::assets::Traits;
+use crate::bsp::world::{Geometry, Part};
+use crate::geometry::{Bounds, Index, Item, Plane, Side, Winding};
+use crate::source::Keys;
+use crate::support::{Digest, Digester, Memo, Tally};
+
+/// The rough tree is only flooded, so it weighs just this many planes for each cut.
+const ROUGH_EFFORT: usize = 3;
+const FINE_EFFORT: usize = 256;
+/// What of a face's material matters to the tree.
+const SPLIT_TRAITS: Traits = Traits::HINT.union(Traits::SKIP).union(Traits::AREA_PORTAL).union(Traits::ANTIPORTAL);
+
+/// All that the tree reads. Its brushes are identified by shape, so a retexture leaves it equal.
+pub struct Structure {
+    pub(super) brushes: Index<Part>,
+    layout: Layout,
+    pub(super) ignore_leaks: bool,
+}
+
+impl PartialEq for Structure {
+    fn eq(&self, other: &Self) -> bool {
+        (self.brushes.digest(), self.layout, self.ignore_leaks) == (other.brushes.digest(), other.layout, other.ignore_leaks)
+    }
+}
+
+impl Structure {
+    pub fn of(geometry: &Geometry, world: &Keys) -> Self {
+        let structural = |part: &Item<Part>| {
+            let solid = part.solid().filter(|solid| solid.structural)?;
+            let mut id = Digester::default();
+            id.put(solid.shape).put(solid.opaque);
+            if solid.traits.intersects(SPLIT_TRAITS) {
+                solid.sides.iter().for_each(|side| _ = id.put((side.material.traits & SPLIT_TRAITS).bits()));
+            }
+            Some(Item { id: id.finish(), ..part.clone() })
+        };
+        let brushes: Index<Part> = geometry.parts.iter().filter_map(structural).collect();
+        let size = match world.numbers("_blocksize blocksize chopsize").collect::<Vec<_>>()[..] {
+            [x, y, z, ..] => DVec3::new(x, y, z),
+            [all, ..] => DVec3::splat(all),
+            [] => DVec3::splat(1024.0),
+        };
+        let ignore_leaks = world.flag("_ignoreleaks ignoreleaks");
+        let extent = if ignore_leaks { brushes.bounds().union(geometry.models[0].bounds) } else { brushes.bounds() };
+        Self { layout: Layout::new(extent, size), brushes, ignore_leaks }
+    }
+
+    fn touching(&self, block: Bounds) -> impl Iterator<Item = &Item<Part>> {
+        self.brushes.near(block.grown(ON_PLANE as f32))
+    }
+
+    /// The parts of faces that lie inside `block`, and not on its walls.
+    fn faces(&self, block: Bounds) -> impl Iterator<Item = Splitter> {
+        let walls = block.planes();
+        self.touching(block).filter_map(|part| part.solid()).flat_map(move |solid| {
+            // Every face of an opaque brush must cut, or some leaf would be part solid and part open.
+            let cutting = solid.sides.iter().filter(|side| solid.opaque || !side.material.traits.contains(Traits::SKIP));
+            cutting.filter_map(move |side| {
+                let winding = side.winding.clone().inside(&walls, ON_PLANE)?;
+                let on_wall = walls.iter().any(|wall| winding.side(wall, ON_PLANE) == Side::On);
+                (!on_wall).then(|| Splitter::new(side.plane, winding, side.material.traits))
+            })
+        })
+    }
+
+    fn rough_block(&self, id: Digest, bounds: Bounds) -> Block {
+        Block::build(id, bounds, self.faces(bounds).collect(), ROUGH_EFFORT, |cell| {
+            let centre = cell.centre();
+            let mut around = self.touching(Bounds::point(centre.as_vec3())).filter_map(|part| part.solid());
+            !around.any(|solid| solid.opaque && solid.contains(centre, ON_PLANE))
+        })
+    }
+
+    fn fine_block(&self, id: Digest, rough: &Block, reached: &[bool]) -> Block {
+        let visible = self.faces(rough.bounds).filter_map(|face| {
+            let pour = |visit: &mut dyn FnMut(bool, Winding)| {
+                let mut visit = |leaf: u32, piece| visit(reached[leaf as usize], piece);
+                rough.splits.pour(rough.splits.root, face.winding.clone(), face.plane.normal, VISIBLE_TOLERANCE, &mut visit);
+            };
+            Some(face.with(hull_of_open_parts(&face.winding, &face.plane, pour)?))
+        });
+        // A leaf is wholly reached or wholly not, but for slivers within the tolerance; a vote rules those out.
+        let is_open = |cell: &Cell| {
+            let centre = cell.centre();
+            let votes = cell.corners().step_by(3).map(|corner| corner.midpoint(centre)).chain([centre]);
+            votes.map(|point| if reached[rough.splits.locate(point) as usize] { 1 } else { -1 }).sum::<i32>() >= 0
+        };
+        Block::build(id, rough.bounds, visible.collect(), FINE_EFFORT, is_open)
+    }
+}
+
+/// A little over [`ON_PLANE`], so that a face which made no cut of its own still counts as on the plane that did.
+const VISIBLE_TOLERANCE: f64 = 0.125;
+
+/// The hull of those pieces of a face that `pour` says are in the open.
+fn hull_of_open_parts(face: &Winding, plane: &Plane, pour: impl FnOnce(&mut dyn FnMut(bool, Winding))) -> Option<Winding> {
+    let (mut corners, mut is_whole) = (Vec::new(), true);
+    pour(&mut |open, piece| if open { corners.extend(piece.iter()) } else { is_whole = false });
+    let hull = if is_whole { face.clone() } else { Winding::hull(corners, plane.normal, 0.01) };
+    (hull.len() >= 3).then_some(hull)
+}
+
+/// A leaf, named so that a change to another block does not rename it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LeafRef {
+    pub block: u32,
+    pub leaf: u32,
+}
+
+/// The whole world as convex leaves. They are numbered block by block.
+pub struct Partition {
+    layout: Layout,
+    /// Its leaves are the blocks.
+    pub top: Splits,
+    blocks: Vec<Arc<Block>>,
+    /// For each block, and one past the last.
+    first_leaves: Vec<usize>,
+    /// The block in front, the one behind, and the openings between them.
+    seams: Vec<([usize; 2], Arc<[Opening]>)>,
+    digest: Digest,
+}
+
+impl Partition {
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        self.layout.bounds()
+    }
+
+    pub fn subtree(&self, block: u32) -> &Splits {
+        &self.blocks[block as usize].splits
+    }
+
+    pub fn leaves(&self) -> impl Iterator<Item = &Leaf> {
+        self.blocks.iter().flat_map(|block| &block.leaves)
+    }
+
+    pub fn leaf_count(&self) -> usize {
+        self.first_leaves[self.blocks.len()]
+    }
+
+    pub fn leaf(&self, at: LeafRef) -> &Leaf {
+        &self.blocks[at.block as usize].leaves[at.leaf as usize]
+    }
+
+    pub fn number(&self, at: LeafRef) -> usize {
+        self.first_leaves[at.block as usize] + at.leaf as usize
+    }
+
+    pub fn locate(&self, point: DVec3) -> LeafRef {
+        let block = self.top.locate(point);
+        LeafRef { block, leaf: self.subtree(block).locate(point) }
+    }
+
+    /// Each opening, with the numbers of the leaves in front of it and behind it.
+    pub(super) fn openings(&self) -> impl Iterator<Item = ([usize; 2], &Opening)> {
+        let inner = self.blocks.iter().enumerate().map(|(at, block)| ([at, at], &block.openings[..]));
+        inner.chain(self.seams.iter().map(|(blocks, openings)| (*blocks, &openings[..]))).flat_map(move |(blocks, openings)| {
+            openings.iter().map(move |opening| ([0, 1].map(|side| self.first_leaves[blocks[side]] + opening.leaves[side] as usize), opening))
+        })
+    }
+
+    /// As [`Splits::pour`].
+    pub fn pour(&self, winding: Winding, towards: DVec3, tolerance: f64, mut visit: impl FnMut(LeafRef, Winding)) {
+        self.top.pour(self.top.root, winding, towards, tolerance, &mut |block, piece| {
+            let subtree = self.subtree(block);
+            subtree.pour(subtree.root, piece, towards, tolerance, &mut |leaf, piece| visit(LeafRef { block, leaf }, piece));
+        });
+    }
+
+    /// As [`Splits::touch`].
+    pub fn touch(&self, points: &[DVec3], margin: f64, mut visit: impl FnMut(LeafRef)) {
+        self.top.touch(self.top.root, points, margin, &mut |block| {
+            let subtree = self.subtree(block);
+            subtree.touch(subtree.root, points, margin, &mut |leaf| visit(LeafRef { block, leaf }));
+        });
+    }
+
+    /// The convex hull of the parts of a face that look into open leaves.
+    pub fn visible_part(&self, face: &Winding, plane: &Plane) -> Option<Winding> {
+        hull_of_open_parts(face, plane, |visit| {
+            self.pour(face.clone(), plane.normal, VISIBLE_TOLERANCE, |at, piece| visit(self.leaf(at).open, piece));
+        })
+    }
+
+    /// Where a [`LeafRef`] or a point's leaf may differ from what it was in `old`.
+    pub fn changed_places(&self, old: Option<&Self>) -> Vec<Bounds> {
+        let Some(old) = old.filter(|old| old.layout == self.layout) else { return vec![Bounds::EVERYTHING] };
+        let changed = self.blocks.iter().zip(&old.blocks).filter(|(new, old)| new.id != old.id);
+        // The outermost blocks also take in everything beyond the grid.
+        let (grid, all) = (self.bounds(), Bounds::EVERYTHING);
+        let reach = |Bounds { min, max }| Bounds {
+            min: glam::Vec3::select(min.cmpeq(grid.min), all.min, min),
+            max: glam::Vec3::select(max.cmpeq(grid.max), all.max, max),
+        };
+        changed.map(|(block, _)| reach(block.bounds)).collect()
+    }
+}
+
+/// Builds one of the two partitions again and again.
+#[derive(Default)]
+pub struct Partitioner {
+    blocks: Memo<Arc<Block>>,
+    seams: Memo<Arc<[Opening]>>,
+}
+
+impl Partitioner {
+    /// From every structural face. A leaf is open unless it is inside an opaque brush.
+    pub fn rough(&mut self, structure: &Structure) -> Partition {
+        let layout = structure.layout;
+        let key = |block: usize| {
+            let bounds = layout.block_bounds(block);
+            structure.touching(bounds).map(|brush| brush.id).sum::<Digest>().and(bounds)
+        };
+        self.assemble(layout, key, |id, block| structure.rough_block(id, layout.block_bounds(block)))
+    }
+
+    /// From the faces that border what the flood reached. A leaf is open if the flood reached it.
+    pub fn fine(&mut self, structure: &Structure, rough: &Partition, reach: &Reach) -> Partition {
+        let reached = |block: usize| &reach.leaves[rough.first_leaves[block]..rough.first_leaves[block + 1]];
+        let key = |block: usize| Digester::default().put(rough.blocks[block].id).put_all(reached(block)).finish();
+        self.assemble(rough.layout, key, |id, block| structure.fine_block(id, &rough.blocks[block], reached(block)))
+    }
+
+    fn assemble(&mut self, layout: Layout, key: impl Fn(usize) -> Digest, build: impl Fn(Digest, usize) -> Block + Sync) -> Partition {
+        let keys: Vec<_> = (0..layout.len()).map(|block| (key(block), block)).collect();
+        let blocks = self.blocks.update(&keys, |&(id, _)| id, |&(id, block)| Arc::new(build(id, block)));
+        let pairs: Vec<_> = (0..blocks.len()).flat_map(|block| (0..3).filter_map(move |axis| Some(([layout.neighbour(block, axis)?, block], axis)))).collect();
+        let seams = self.seams.update(&pairs, |&([next, block], _)| blocks[block].id.and(blocks[next].id), |&([next, block], axis)| blocks[block].seam(&blocks[next], axis).into());
+        let mut first_leaves = vec![0];
+        first_leaves.extend(blocks.iter().scan(0, |total, block| {
+            *total += block.leaves.len();
+            Some(*total)
+        }));
+        let seams = pairs.into_iter().map(|(pair, _)| pair).zip(seams).collect();
+        Partition { layout, top: layout.splits(), digest: keys.iter().map(|&(id, _)| id).sum(), blocks, first_leaves, seams }
+    }
+
+    /// Of blocks.
+    pub fn tally(&self) -> Tally {
+        self.blocks.tally()
+    }
+}

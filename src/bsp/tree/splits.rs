@@ -1,0 +1,91 @@
+//! A binary tree of planes, and the ways down it.
+
+use glam::DVec3;
+
+use crate::geometry::{Plane, Side, Winding};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Link {
+    Node(u32),
+    Leaf(u32),
+}
+
+pub struct Node {
+    pub plane: Plane,
+    /// Front, then back.
+    pub children: [Link; 2],
+}
+
+pub struct Splits {
+    pub root: Link,
+    pub nodes: Vec<Node>,
+}
+
+impl Default for Splits {
+    fn default() -> Self {
+        Self { root: Link::Leaf(0), nodes: Vec::new() }
+    }
+}
+
+impl Splits {
+    pub fn add(&mut self, plane: Plane, children: [Link; 2]) -> Link {
+        self.nodes.push(Node { plane, children });
+        Link::Node(self.nodes.len() as u32 - 1)
+    }
+
+    /// The leaf that holds `point`. As in the engine, a point on a plane is in front of it.
+    pub fn locate(&self, point: DVec3) -> u32 {
+        let mut link = self.root;
+        loop {
+            match link {
+                Link::Leaf(leaf) => return leaf,
+                Link::Node(node) => {
+                    let node = &self.nodes[node as usize];
+                    link = node.children[usize::from(node.plane.distance(point) < 0.0)];
+                }
+            }
+        }
+    }
+
+    /// Cuts a polygon into the leaves under `link`. One that lies on a plane goes to the side that `towards` points to.
+    pub fn pour(&self, mut link: Link, mut winding: Winding, towards: DVec3, tolerance: f64, visit: &mut impl FnMut(u32, Winding)) {
+        loop {
+            let Node { plane, children } = match link {
+                Link::Leaf(leaf) => return visit(leaf, winding),
+                Link::Node(node) => &self.nodes[node as usize],
+            };
+            link = match winding.side(plane, tolerance) {
+                Side::Front => children[0],
+                Side::Back => children[1],
+                Side::On => children[usize::from(plane.normal.dot(towards) < 0.0)],
+                Side::Both => {
+                    let (front, back) = winding.split(plane, tolerance);
+                    self.pour(children[0], front, towards, tolerance, visit);
+                    winding = back;
+                    children[1]
+                }
+            };
+        }
+    }
+
+    /// Visits each leaf under `link` that the hull of `points` may come within `margin` of. With a negative margin
+    /// it must reach that far in, unless it is thinner than that.
+    pub fn touch(&self, mut link: Link, points: &[DVec3], margin: f64, visit: &mut impl FnMut(u32)) {
+        loop {
+            let Node { plane, children } = match link {
+                Link::Leaf(leaf) => return visit(leaf),
+                Link::Node(node) => &self.nodes[node as usize],
+            };
+            let (mut front, mut back) = (false, false);
+            for &point in points {
+                let distance = plane.distance(point);
+                front |= distance > -margin;
+                back |= distance < margin;
+            }
+            if front == back {
+                self.touch(children[0], points, margin, visit);
+            }
+            link = children[usize::from(back || !front)];
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Walks a scene, prepares what is new in it, and puts the [`World`] together.
+
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::entities::Role;
+use super::terrain::Terrain;
+use super::{Curve, Flare, Geometry, Group, Model, Occupant, Part, Prepared, Projector, Solid, Targets, World, prop, solid};
+use crate::assets::{Library, Traits};
+use crate::geometry::{Bounds, Index, Item, WORLD_LIMIT};
+use crate::source::{Entity, Keys, Patch, Scene, Shape};
+use crate::support::{Diagnostic, Digest, Digester, Memo};
+
+/// Something to prepare.
+struct Job<'a> {
+    /// Covers all that it is prepared from but the game files. Duplicates get keys of their own.
+    key: Digest,
+    entity: usize,
+    brush: Option<usize>,
+    group: usize,
+    source: Source<'a>,
+}
+
+enum Source<'a> {
+    Shape(&'a Shape),
+    Decal { patch: &'a Patch, origin: DVec3, target: DVec3 },
+    Prop(&'a Keys),
+}
+
+/// A scene's jobs, in file order.
+#[derive(Default)]
+struct Plan<'a> {
+    jobs: Vec<Job<'a>>,
+    groups: Vec<Arc<Group>>,
+    /// The entity of each model.
+    owners: Vec<usize>,
+    keys: FxHashSet<Digest>,
+    warnings: Vec<Diagnostic>,
+}
+
+/// Makes one map's [`World`] again and again.
+#[derive(Default)]
+pub struct Gatherer {
+    prepared: Memo<Arc<Prepared>>,
+    last: Option<Arc<Geometry>>,
+}
+
+impl Gatherer {
+    pub fn gather(&mut self, scene: &Scene, library: &Arc<Library>) -> Result<World, Diagnostic> {
+        if scene.entities.first().is_none_or(|first| first.keys.class() != "worldspawn") {
+            return Err(Diagnostic::error("syntax", "the first entity must be the worldspawn").on_line(1));
+        }
+        if self.last.as_ref().is_some_and(|last| !Arc::ptr_eq(&last.library, library)) {
+            *self = Self::default();
+        }
+        let roles: Vec<_> = scene.entities.iter().map(Role::of).collect();
+        let plan = Plan::new(scene, &roles, library);
+        let prepared = self.prepared.update(&plan.jobs, |job| job.key, |job| Arc::new(job.prepare(&plan.groups[job.group], library)));
+        let models = plan.models(scene, &prepared);
+        let entities = game_entities(scene, &roles, &plan.owners, &models);
+        let mut extras: Vec<_> = (0..roles.len()).filter(|&at| roles[at] == Role::Light).filter_map(|at| light_flare(scene, at, library)).collect();
+        extras.extend(world_fog(&scene.entities[0].keys, &plan.groups[0], library));
+        let parts = || prepared.iter().flat_map(|prepared| &prepared.parts).chain(&extras);
+        let mut digest = Digester::default();
+        digest.put(parts().map(|part| part.id).sum::<Digest>());
+        models.iter().for_each(|model| _ = digest.put(model.origin).put(model.bounds));
+        let digest = digest.finish();
+        let geometry = self.last.take().filter(|last| last.digest == digest).unwrap_or_else(|| {
+            let parts: Index<Part> = parts().cloned().collect();
+            let is_fog = |solid: &Solid| solid.group.model == 0 && solid.contents.fog.is_some();
+            let fogs = parts.iter().filter(|part| part.solid().is_some_and(is_fog)).cloned().collect();
+            Arc::new(Geometry { digest, parts, models, fogs, library: library.clone() })
+        });
+        self.last = Some(geometry.clone());
+        let points = roles.iter().enumerate().filter(|(_, role)| !matches!(role, Role::World | Role::Model | Role::Decal));
+        let occupants = points.map(|(at, &role)| Occupant::new(at, &scene.entities[at].keys, role)).collect();
+        Ok(World { geometry, entities, occupants, warnings: plan.into_warnings(scene, &prepared) })
+    }
+}
+
+impl<'a> Plan<'a> {
+    fn new(scene: &'a Scene, roles: &[Role], library: &Library) -> Self {
+        let mut plan = Self { owners: vec![0], ..Self::default() };
+        let count = scene.entities.iter().map(|entity| entity.primitives.len()).sum();
+        plan.jobs.reserve(count);
+        plan.keys.reserve(count);
+        plan.owners.extend((0..roles.len()).filter(|&at| roles[at] == Role::Model));
+        let targets = Targets::new(scene);
+        for (at, &role) in roles.iter().enumerate() {
+            if let Err(problem) = plan.add_entity(scene, at, role, &targets, library) {
+                plan.warnings.push(scene.locate(problem, at, None));
+            }
+        }
+        plan
+    }
+
+    fn add_entity(&mut self, scene: &'a Scene, at: usize, role: Role, targets: &Targets, library: &Library) -> Result<(), Diagnostic> {
+        let Entity { keys, primitives, .. } = &scene.entities[at];
+        match role {
+            Role::World | Role::Model => {
+                let terrain = Terrain::of(keys, library, || primitives.iter().map(|primitive| bounds_of(&primitive.shape)).collect());
+                self.add_group(scene, at, at, terrain.as_ref().ok().cloned().flatten());
+                for (brush, primitive) in primitives.iter().enumerate() {
+                    self.add_job(primitive.id, at, Some(brush), Source::Shape(&primitive.shape));
+                }
+                terrain?;
+            }
+            Role::Prop => {
+                let owner = keys.get("target _target").map(|name| targets.find(name)).transpose()?;
+                self.add_group(scene, at, owner.unwrap_or(0), None);
+                self.add_job(keys.digest(), at, None, Source::Prop(keys));
+            }
+            Role::Decal => {
+                let name = keys.get("target").ok_or_else(|| Diagnostic::warning("missing-target", "a _decal has no target"))?;
+                let (origin, target) = (keys.origin(), scene.entities[targets.find(name)?].keys.origin());
+                self.add_group(scene, at, 0, None);
+                for (brush, primitive) in primitives.iter().enumerate() {
+                    if let Shape::Patch(patch) = &*primitive.shape {
+                        self.add_job(primitive.id.and([origin, target]), at, Some(brush), Source::Decal { patch, origin, target });
+                    }
+                }
+            }
+            Role::Light | Role::Skybox | Role::Point => {}
+        }
+        Ok(())
+    }
+
+    /// Starts a group with the settings of `entity`, in the model of `owner` or else the world.
+    fn add_group(&mut self, scene: &Scene, entity: usize, owner: usize, terrain: Option<Terrain>) {
+        let model = self.owners.binary_search(&owner).unwrap_or(0);
+        let shift = if model == 0 { DVec3::ZERO } else { scene.entities[owner].keys.origin() };
+        self.groups.push(Arc::new(Group::new(&scene.entities[entity].keys, &scene.entities[0].keys, model as u32, shift, terrain)));
+    }
+
+    fn add_job(&mut self, content: Digest, entity: usize, brush: Option<usize>, source: Source<'a>) {
+        let group = self.groups.len() - 1;
+        let original = Digest::of_bytes(bytemuck::bytes_of(&[content, self.groups[group].digest]));
+        let mut key = original;
+        let mut copies = 0u64;
+        while !self.keys.insert(key) {
+            copies += 1;
+            key = original.and(copies);
+        }
+        self.jobs.push(Job { key, entity, brush, group, source });
+    }
+
+    fn models(&self, scene: &Scene, prepared: &[Arc<Prepared>]) -> Vec<Model> {
+        let mut models: Vec<_> = self.owners.iter().map(|&at| Model { origin: scene.entities[at].keys.origin(), bounds: Bounds::EMPTY }).collect();
+        models[0].origin = DVec3::ZERO;
+        let mut light_grid = Bounds::EMPTY;
+        for (job, prepared) in self.jobs.iter().zip(prepared) {
+            let group = &self.groups[job.group];
+            let model = &mut models[group.model as usize];
+            model.origin = prepared.origin.unwrap_or(model.origin);
+            for part in &prepared.parts {
+                match &*part.value {
+                    Part::Solid(solid) if solid.traits.contains(Traits::LIGHT_GRID) => light_grid = light_grid.union(part.bounds),
+                    Part::Solid(_) | Part::Curve(_) => model.bounds = model.bounds.union(part.bounds),
+                    Part::Prop(_) if group.model > 0 => model.bounds = model.bounds.union(part.bounds),
+                    _ => {}
+                }
+            }
+        }
+        // The engine lays the light grid over the world's bounds.
+        if !light_grid.is_empty() {
+            models[0].bounds = light_grid;
+        }
+        models
+    }
+
+    fn into_warnings(self, scene: &Scene, prepared: &[Arc<Prepared>]) -> Vec<Diagnostic> {
+        let mut warnings = self.warnings;
+        let mut reported = FxHashSet::default();
+        let mut shapes = FxHashMap::with_capacity_and_hasher(self.jobs.len(), Default::default());
+        for (job, prepared) in self.jobs.iter().zip(prepared) {
+            let mut report = |mut problem: Diagnostic| {
+                problem.position = problem.position.or(prepared.parts.first().map(|part| part.bounds.centre().as_dvec3().into()));
+                warnings.push(if problem.file.is_some() { problem } else { scene.locate(problem, job.entity, job.brush) });
+            };
+            prepared.problems.iter().cloned().for_each(&mut report);
+            let unreported = prepared.troubled.iter().filter(|material| reported.insert(Arc::as_ptr(material)));
+            unreported.flat_map(|material| material.problems.iter().cloned()).for_each(&mut report);
+            if let Some(solid) = job.brush.and(prepared.parts.first()).and_then(|part| part.solid())
+                && let Some(twin) = shapes.insert((solid.shape, self.groups[job.group].model, solid.contents.contents), job)
+            {
+                let message = format!("a brush has the same shape as brush {} of entity {}", twin.brush.unwrap_or(0), twin.entity);
+                report(Diagnostic::warning("duplicate-brush", message).hint("delete one of the two"));
+            }
+        }
+        warnings
+    }
+}
+
+impl Job<'_> {
+    fn prepare(&self, group: &Arc<Group>, library: &Library) -> Prepared {
+        let (patch, shift) = match self.source {
+            Source::Shape(Shape::Brush(faces)) => return solid::prepare(faces, self.key, group, library),
+            Source::Prop(keys) => return prop::prepare(keys, self.key, group, library),
+            Source::Shape(Shape::Patch(patch)) => (patch, group.shift),
+            Source::Decal { patch, origin, .. } => (patch, origin),
+        };
+        let mut prepared = Prepared::default();
+        let material = prepared.material(library, &patch.shader);
+        let mut grid = patch.grid.clone();
+        grid.points.iter_mut().for_each(|point| point.position += shift.as_vec3());
+        let bounds: Bounds = grid.points.iter().map(|point| point.position).collect();
+        let in_world = bounds.min.abs().max(bounds.max.abs()).max_element() <= WORLD_LIMIT as f32;
+        let mesh = grid.tessellate();
+        if mesh.triangles.is_empty() || !in_world {
+            let warning = Diagnostic::warning("degenerate-patch", "a patch is left out: it has no area, or reaches past the edge of the world");
+            prepared.problems.push(warning.at(bounds.centre().as_dvec3()).hint("delete it, or draw it again"));
+        } else if let Source::Decal { origin, target, .. } = self.source {
+            let from = if origin == DVec3::ZERO { bounds.centre().as_dvec3() } else { origin };
+            prepared.parts = Projector::all(&mesh, target - from, &material, self.key);
+        } else {
+            prepared.parts.push(Item::new(self.key.and(material.digest), bounds, Part::Curve(Curve { material, group: group.clone(), grid })));
+        }
+        prepared
+    }
+}
+
+fn bounds_of(shape: &Shape) -> Bounds {
+    match shape {
+        Shape::Brush(faces) => solid::bounds_of(faces),
+        Shape::Patch(patch) => patch.grid.points.iter().map(|point| point.position).collect(),
+    }
+}
+
+fn game_entities(scene: &Scene, roles: &[Role], owners: &[usize], models: &[Model]) -> Vec<Arc<Keys>> {
+    let world = &scene.entities[0].keys;
+    let (keep_lights, keep_props) = (world.flag("_keepLights"), world.flag("_keepModels"));
+    let one = |(at, entity): (usize, &Entity)| match roles[at] {
+        Role::Model => {
+            let number = owners.binary_search(&at).ok()?;
+            let (keys, origin) = (entity.keys.with("model", format!("*{number}")), models[number].origin.as_vec3());
+            let is_moved = origin != keys.origin().as_vec3();
+            Some(Arc::new(if is_moved { keys.with("origin", format!("{} {} {}", origin.x, origin.y, origin.z)) } else { keys }))
+        }
+        Role::World => (at == 0).then(|| world.clone()),
+        Role::Point => Some(entity.keys.clone()),
+        Role::Light => keep_lights.then(|| entity.keys.clone()),
+        Role::Prop => keep_props.then(|| entity.keys.clone()),
+        Role::Decal | Role::Skybox => None,
+    };
+    scene.entities.iter().enumerate().filter_map(one).collect()
+}
+
+fn light_flare(scene: &Scene, light: usize, library: &Library) -> Option<Item<Part>> {
+    let keys = &scene.entities[light].keys;
+    let material = library.material(keys.get("_flareshader").or(keys.flag("_flare").then_some("flareshader".into()))?);
+    let target = keys.get("target").and_then(|name| Targets::new(scene).find(name).ok());
+    let normal = target.map_or(Vec3::NEG_Z, |at| (scene.entities[at].keys.origin() - keys.origin()).normalize_or(DVec3::NEG_Z).as_vec3());
+    let (position, colour) = (keys.origin().as_vec3(), keys.vector("_color").unwrap_or(DVec3::ONE).as_vec3());
+    let id = material.digest.and([position, normal, colour]);
+    Some(Item::new(id, Bounds::point(position), Part::Flare(Flare { material, position, normal, colour })))
+}
+
+/// The engine knows no fog without a brush, so the `_fog` key gets one as large as the world.
+fn world_fog(world: &Keys, group: &Arc<Group>, library: &Library) -> Option<Item<Part>> {
+    let material = Some(library.material(world.get("_fog fog")?)).filter(|material| material.fog.is_some())?;
+    let everywhere = Bounds::point(Vec3::ZERO).grown(WORLD_LIMIT as f32);
+    Some(Solid::invisible(&everywhere.planes(), &material, group)?.into_item(group.digest))
+}

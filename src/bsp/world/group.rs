@@ -1,0 +1,63 @@
+//! The settings that an entity gives to its brushes, patches and models.
+
+use bstr::BString;
+use glam::{DVec3, Vec3};
+
+use super::terrain::Terrain;
+use crate::source::Keys;
+use crate::support::{Digest, Digester};
+
+/// Groups with equal settings have equal digests, so their faces merge as if they were one entity's.
+#[derive(Clone, Default)]
+pub struct Group {
+    pub digest: Digest,
+    /// 0 for the world.
+    pub model: u32,
+    /// How far the game moves the model from where it was drawn: the entity's own `origin` key.
+    pub shift: DVec3,
+    /// 0 if unset.
+    pub sample_size: u32,
+    pub lightmap_scale: f32,
+    pub cast_shadows: i32,
+    pub receive_shadows: i32,
+    /// In degrees; 0 leaves it to the shader.
+    pub shade_angle: f32,
+    /// In place of the world's.
+    pub ambient: Option<Vec3>,
+    /// Drawn over a copy of each surface, as an outline.
+    pub cel_shader: Option<BString>,
+    pub terrain: Option<Terrain>,
+}
+
+impl Group {
+    /// For the entity with `keys`, whose geometry goes into `model`.
+    pub(super) fn new(keys: &Keys, world: &Keys, model: u32, shift: DVec3, terrain: Option<Terrain>) -> Self {
+        let positive = |names: &str| keys.number(names).filter(|&number| number > 0.0).map(|number| number as f32);
+        let colour = keys.vector("_color").filter(|&colour| colour != DVec3::ZERO).unwrap_or(DVec3::ONE);
+        let own_ambient = keys.number("_ambient ambient").filter(|_| keys.class() != "worldspawn");
+        let cel_shader = keys.get("_celshader").or(world.get("_celshader"));
+        let mut group = Self {
+            digest: Digest::default(),
+            model,
+            shift,
+            sample_size: positive("_lightmapsamplesize _samplesize _ss").map_or(0, |size| size as u32),
+            lightmap_scale: positive("_lightmapscale lightmapscale _ls").unwrap_or(1.0),
+            cast_shadows: keys.number("_castShadows _cs").map_or((model == 0).into(), |group| group as i32),
+            receive_shadows: keys.number("_receiveShadows _rs").map_or(1, |group| group as i32),
+            shade_angle: positive("_shadeangle _smoothnormals _sn _sa _smooth").unwrap_or(0.0),
+            ambient: own_ambient.map(|strength| (colour * strength).as_vec3()),
+            cel_shader: cel_shader.map(|name| [b"textures/", &name.to_ascii_lowercase()[..]].concat().into()),
+            terrain,
+        };
+        group.digest = Digester::default()
+            .put([model, group.sample_size])
+            .put(shift)
+            .put([group.lightmap_scale, group.shade_angle])
+            .put([group.cast_shadows, group.receive_shadows])
+            .put_all(group.ambient.as_slice())
+            .put_all(group.cel_shader.as_ref().map_or(&[][..], |name| name))
+            .put(group.terrain.as_ref().map_or(Digest::default(), Terrain::digest))
+            .finish();
+        group
+    }
+}

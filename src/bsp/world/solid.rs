@@ -1,0 +1,165 @@
+//! Brushes, cut to shape.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::bevel::{self, CollisionSide};
+use super::{Group, Part, Prepared};
+use crate::assets::{Library, Material, Traits, contents};
+use crate::geometry::{Bounds, Item, Plane, WORLD_LIMIT, Winding};
+use crate::source::{Face, Projection};
+use crate::support::{Diagnostic, Digest, Digester};
+
+/// Corners are rounded to this, in units, so that those meant to be on the grid are exactly on it.
+const CORNER_STEP: f64 = 1.0 / 65536.0;
+/// Planes whose unit normals are this close, and whose distances are within [`SAME_DISTANCE`] units, are one.
+const SAME_NORMAL: f64 = 0.00005;
+const SAME_DISTANCE: f64 = 0.005;
+
+pub struct Side {
+    pub plane: Plane,
+    pub winding: Winding,
+    pub material: Arc<Material>,
+    pub projection: Projection,
+}
+
+/// A convex volume.
+pub struct Solid {
+    pub group: Arc<Group>,
+    /// Ordered by plane, whatever their order in the file.
+    pub sides: Vec<Side>,
+    /// The material whose contents fill it.
+    pub contents: Arc<Material>,
+    /// Those of all its sides together.
+    pub traits: Traits,
+    /// It hides what is inside it.
+    pub opaque: bool,
+    /// It splits the tree.
+    pub structural: bool,
+    /// False for a model's clip brushes and for the world's fog.
+    pub drawn: bool,
+    /// Of its planes alone.
+    pub shape: Digest,
+    pub collision: Vec<CollisionSide>,
+}
+
+impl Solid {
+    /// `None` if the sides enclose no volume inside the world. Their windings are cut here.
+    pub(super) fn new(mut sides: Vec<Side>, group: &Arc<Group>, detail: bool) -> Option<Self> {
+        let contents = content_material(&sides)?;
+        let traits = sides.iter().fold(Traits::empty(), |traits, side| traits | side.material.traits);
+        sides.sort_by_key(|side| bytemuck::cast::<Plane, [u64; 4]>(side.plane));
+        let planes: Vec<Plane> = sides.iter().map(|side| side.plane).collect();
+        sides.retain_mut(|side| cut(&side.plane, &planes).map(|winding| side.winding = winding).is_some());
+        let in_world = |side: &Side| side.winding.iter().all(|corner| corner.abs().max_element() <= WORLD_LIMIT);
+        if sides.len() < 4 || !sides.iter().all(in_world) {
+            return None;
+        }
+        let opaque = !traits.contains(Traits::TRANSLUCENT);
+        let forced = traits.intersects(Traits::STRUCTURAL | Traits::AREA_PORTAL | Traits::ANTIPORTAL);
+        Some(Self {
+            group: group.clone(),
+            collision: bevel::collision_sides(&sides, &contents),
+            shape: sides.iter().fold(&mut Digester::default(), |digester, side| digester.put(side.plane)).finish(),
+            structural: group.model == 0 && (forced || (opaque && !detail && !traits.contains(Traits::DETAIL))),
+            drawn: true,
+            sides,
+            contents,
+            traits,
+            opaque,
+        })
+    }
+
+    /// One that is only there to be touched.
+    pub(super) fn invisible(planes: &[Plane], material: &Arc<Material>, group: &Arc<Group>) -> Option<Self> {
+        let side = |&plane| Side { plane, winding: Winding::default(), material: material.clone(), projection: Projection::default() };
+        let solid = Self::new(planes.iter().map(side).collect(), group, true)?;
+        Some(Self { opaque: false, structural: false, drawn: false, ..solid })
+    }
+
+    pub(super) fn into_item(self, source: Digest) -> Item<Part> {
+        let mut id = Digester::default();
+        id.put(source).put(self.shape).put(self.contents.digest);
+        self.sides.iter().for_each(|side| _ = id.put(side.material.digest));
+        Item::new(id.finish(), self.bounds(), Part::Solid(self))
+    }
+
+    pub fn corners(&self) -> impl Iterator<Item = DVec3> + '_ {
+        self.sides.iter().flat_map(|side| side.winding.iter().copied())
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        self.corners().collect()
+    }
+
+    /// Whether `point` is inside, or within `margin` of every plane.
+    pub fn contains(&self, point: DVec3, margin: f64) -> bool {
+        self.sides.iter().all(|side| side.plane.distance(point) <= margin)
+    }
+}
+
+/// The face that `plane` has among `planes`.
+fn cut(plane: &Plane, planes: &[Plane]) -> Option<Winding> {
+    let face = Winding::covering(plane).inside(planes.iter().filter(|&other| other != plane), CORNER_STEP)?;
+    face.snapped(CORNER_STEP)
+}
+
+/// The box around a brush, without looking up its shaders.
+pub(super) fn bounds_of(faces: &[Face]) -> Bounds {
+    let planes: Vec<_> = faces.iter().filter_map(|face| Plane::from_points(face.points)).collect();
+    planes.iter().filter_map(|plane| cut(plane, &planes)).map(|face| face.bounds()).collect()
+}
+
+/// A brush has one set of contents. Where its faces disagree, the one that matters most to a player wins.
+fn content_material(sides: &[Side]) -> Option<Arc<Material>> {
+    let rank = |material: &&Arc<Material>| {
+        let traits = material.traits;
+        let reasons = [
+            traits.contains(Traits::LIQUID),
+            traits.contains(Traits::FOG),
+            material.contents & contents::PLAYER_CLIP != 0,
+            !traits.contains(Traits::SOLID),
+        ];
+        reasons.iter().position(|&holds| holds).unwrap_or(reasons.len())
+    };
+    sides.iter().map(|side| &side.material).min_by_key(rank).cloned()
+}
+
+fn coincide(a: &Plane, b: &Plane) -> bool {
+    a.normal.abs_diff_eq(b.normal, SAME_NORMAL) && (a.dist - b.dist).abs() < SAME_DISTANCE
+}
+
+pub(super) fn prepare(faces: &[Face], source: Digest, group: &Arc<Group>, library: &Library) -> Prepared {
+    let mut prepared = Prepared::default();
+    let mut sides: Vec<Side> = Vec::with_capacity(faces.len());
+    for face in faces {
+        let Some(plane) = Plane::from_points(face.points) else { continue };
+        let material = prepared.material(library, &face.shader);
+        let projection = face.mapping.projection(plane.normal, material.size.as_dvec2()).translated(group.shift);
+        let plane = plane.translated(group.shift);
+        if !sides.iter().any(|side| coincide(&side.plane, &plane)) {
+            sides.push(Side { plane, winding: Winding::default(), material, projection });
+        }
+    }
+    let dropped_faces = faces.len() - sides.len();
+    let is_flat = sides.iter().any(|a| sides.iter().any(|b| coincide(&a.plane, &-b.plane)));
+    let Some(solid) = Solid::new(sides, group, faces.iter().any(|face| face.detail)).filter(|_| !is_flat) else {
+        let mut warning = Diagnostic::warning("degenerate-brush", "a brush is left out: it has no volume, or reaches past the edge of the world");
+        warning.position = faces.first().map(|face| face.points[0].into());
+        prepared.problems.push(warning.hint("delete it, or draw it again"));
+        return prepared;
+    };
+    let centre = solid.bounds().centre().as_dvec3();
+    let mut warn = |code: &str, message: &str, hint: &str| prepared.problems.push(Diagnostic::warning(code, message).at(centre).hint(hint));
+    if dropped_faces > 0 {
+        warn("degenerate-brush", "a face is left out: it has no plane, or repeats another", "draw the brush again");
+    }
+    match (solid.traits.contains(Traits::ORIGIN), solid.traits.contains(Traits::AREA_PORTAL), group.model) {
+        (true, _, 0) => warn("misplaced-brush", "an origin brush in the world is left out", "move it into its entity"),
+        (true, ..) => prepared.origin = Some(centre),
+        (_, true, 1..) => warn("misplaced-brush", "an area portal in an entity is left out", "move it into the world"),
+        _ => prepared.parts.push(solid.into_item(source)),
+    }
+    prepared
+}

@@ -1,0 +1,62 @@
+//! Terrain whose shaders are chosen, vertex by vertex, from an image laid over it.
+
+use std::sync::Arc;
+
+use bstr::{BString, ByteSlice};
+use glam::{Vec2, Vec3};
+
+use crate::assets::{Image, Library};
+use crate::geometry::{Bounds, Vertex};
+use crate::source::Keys;
+use crate::support::{Diagnostic, Digest, Digester};
+
+#[derive(Clone)]
+pub struct Terrain {
+    image: Arc<Image>,
+    layers: u32,
+    /// Layer `n` is the shader `textures/STEM_n`, and a blend of two is `textures/STEM_mton`.
+    stem: BString,
+    /// How far each layer is raised.
+    offsets: Vec<f32>,
+    bounds: Bounds,
+}
+
+impl Terrain {
+    pub(super) fn of(keys: &Keys, library: &Library, bounds: impl FnOnce() -> Bounds) -> Result<Option<Self>, Diagnostic> {
+        let Some(name) = keys.get("_indexmap alphamap") else { return Ok(None) };
+        let (Some(layers @ 1.0..), Some(stem)) = (keys.number("_layers layers"), keys.get("_shader shader")) else {
+            return Err(Diagnostic::warning("missing-key", "a terrain with an index map needs `_layers` and `_shader`"));
+        };
+        let missing = || Diagnostic::warning("missing-image", format!("the index map `{name}` is missing or unreadable"));
+        Ok(Some(Self {
+            image: library.index_map(name).ok_or_else(missing)?,
+            layers: layers.min(256.0) as u32,
+            stem: stem.to_ascii_lowercase().into(),
+            offsets: keys.numbers("_offsets offsets").map(|offset| offset as f32).collect(),
+            bounds: bounds(),
+        }))
+    }
+
+    pub(super) fn digest(&self) -> Digest {
+        let mut digester = Digester::default();
+        digester.put(self.image.digest()).put(self.layers).put(self.bounds).put_all(&self.stem).put_all(&self.offsets).finish()
+    }
+
+    fn layer(&self, position: Vec3) -> u32 {
+        let across = (position - self.bounds.min) / self.bounds.size().max(Vec3::ONE);
+        let uv = Vec2::new(across.x, 1.0 - across.y).clamp(Vec2::ZERO, Vec2::splat(0.9999));
+        u32::from(self.image.texel(uv)[0]) * self.layers / 256
+    }
+
+    /// Raises `vertices` and sets their alpha for the blend, and names the shader that draws them.
+    pub fn paint(&self, vertices: &mut [Vertex]) -> BString {
+        let layers: Vec<_> = vertices.iter().map(|vertex| self.layer(vertex.position)).collect();
+        let (lowest, highest) = layers.iter().fold((u32::MAX, 0), |(low, high), &layer| (low.min(layer), high.max(layer)));
+        for (vertex, &layer) in vertices.iter_mut().zip(&layers) {
+            vertex.position.z += self.offsets.get(layer as usize).unwrap_or(&0.0);
+            vertex.colour[3] = if layer == highest { 255 } else { 0 };
+        }
+        let suffix = if lowest == highest { format!("_{highest}") } else { format!("_{lowest}to{highest}") };
+        [b"textures/", self.stem.as_bytes(), suffix.as_bytes()].concat().into()
+    }
+}

@@ -1,0 +1,123 @@
+//! Biquadratic Bézier patches.
+
+use glam::{Vec2, Vec3};
+
+use super::{Mesh, Vertex};
+
+/// The most that a tessellation strays from its curve, in units, unless that takes over [`MAX_STEPS`].
+pub const FLATNESS: f32 = 3.0;
+/// A span that bows less than this, in units, is straight.
+const STRAIGHT: f32 = 0.1;
+const MAX_STEPS: usize = 16;
+/// How far from a point, in spans, its normal is taken. Stepping aside copes with creases and the tips of cones.
+const NORMAL_STEP: f32 = 1.0 / 256.0;
+
+/// Control points, row by row. Both sides are odd and at least 3.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ControlGrid {
+    pub size: [usize; 2],
+    pub points: Vec<Vertex>,
+}
+
+impl ControlGrid {
+    /// The three control points of every line along `axis` in its `span`.
+    pub fn span_lines(&self, axis: usize, span: usize) -> impl Iterator<Item = [Vec3; 3]> + '_ {
+        let strides = [1, self.size[0]];
+        (0..self.size[1 - axis]).map(move |line| {
+            [0, 1, 2].map(|step| self.points[(span * 2 + step) * strides[axis] + line * strides[1 - axis]].position)
+        })
+    }
+
+    pub fn spans(&self, axis: usize) -> usize {
+        self.size[axis] / 2
+    }
+
+    /// The block of nine control points around `at`, which is counted in spans, and the place within it.
+    fn block(&self, at: Vec2) -> ([[&Vertex; 3]; 3], Vec2) {
+        let span = [0, 1].map(|axis| (at[axis] as usize).min(self.spans(axis) - 1));
+        let row = |row: usize| [0, 1, 2].map(|column| &self.points[(span[1] * 2 + row) * self.size[0] + span[0] * 2 + column]);
+        ([0, 1, 2].map(row), at - Vec2::new(span[0] as f32, span[1] as f32))
+    }
+
+    fn normal(&self, at: Vec2) -> Vec3 {
+        let end = Vec2::new(self.spans(0) as f32, self.spans(1) as f32);
+        let beside = |side: Vec2| {
+            let (block, within) = self.block((at + side * NORMAL_STEP).clamp(Vec2::ZERO, end));
+            let origin = block[0][0].position;
+            let along = |[a, b, c]: [Vec3; 3], [x, y, z]: [f32; 3]| a * x + b * y + c * z;
+            let tangent = |u: [f32; 3], v: [f32; 3]| along(block.map(|row| along(row.map(|point| point.position - origin), u)), v);
+            tangent(slopes(within.x), weights(within.y)).cross(tangent(weights(within.x), slopes(within.y))).normalize_or_zero()
+        };
+        [Vec2::ONE, Vec2::NEG_ONE, Vec2::new(1.0, -1.0), Vec2::new(-1.0, 1.0)].map(beside).iter().sum::<Vec3>().normalize_or(Vec3::Z)
+    }
+
+    fn evaluate(&self, at: Vec2) -> Vertex {
+        let (block, within) = self.block(at);
+        let along = |[a, b, c]: [&Vertex; 3], [x, y, z]: [f32; 3]| Vertex::blend([(a, x), (b, y), (c, z)]);
+        let rows = block.map(|row| along(row, weights(within.x)));
+        Vertex { normal: self.normal(at), ..along(rows.each_ref(), weights(within.y)) }
+    }
+
+    /// The point of the surface that each control point stands for.
+    pub fn on_surface(&self) -> impl Iterator<Item = Vertex> + '_ {
+        (0..self.points.len()).map(|at| self.evaluate(Vec2::new((at % self.size[0]) as f32, (at / self.size[0]) as f32) * 0.5))
+    }
+
+    /// Where to cut along `axis`, in spans.
+    fn cuts(&self, axis: usize) -> Vec<f32> {
+        let mut cuts = Vec::new();
+        for span in 0..self.spans(axis) {
+            let bow = self.span_lines(axis, span).map(|[a, b, c]| (b - a.midpoint(c)).length() * 0.5).fold(0.0, f32::max);
+            let mut steps = if bow < STRAIGHT { 1 } else { 2 };
+            while steps < MAX_STEPS && bow > FLATNESS * (steps * steps) as f32 {
+                steps *= 2;
+            }
+            cuts.extend((0..steps).map(|step| span as f32 + step as f32 / steps as f32));
+        }
+        cuts.push(self.spans(axis) as f32);
+        cuts
+    }
+
+    /// Neighbouring triangles `2n` and `2n + 1` make a quad, except where a flat one was dropped.
+    pub fn tessellate(&self) -> Mesh {
+        let (across, down) = (self.cuts(0), self.cuts(1));
+        let vertices = down.iter().flat_map(|&v| across.iter().map(move |&u| self.evaluate(Vec2::new(u, v)))).collect();
+        let width = across.len() as u32;
+        let corners = (0..down.len() as u32 - 1).flat_map(|row| (0..width - 1).map(move |column| row * width + column));
+        let triangles = corners.flat_map(|at| [[at, at + width, at + 1], [at + 1, at + width, at + width + 1]]).collect();
+        let mut mesh = Mesh { vertices, triangles };
+        mesh.drop_flat_triangles();
+        mesh
+    }
+
+    /// Swaps front and back.
+    pub fn invert(&mut self) {
+        self.points.chunks_mut(self.size[0]).for_each(<[Vertex]>::reverse);
+        self.points.iter_mut().for_each(|point| point.normal = -point.normal);
+    }
+}
+
+fn weights(t: f32) -> [f32; 3] {
+    [(1.0 - t) * (1.0 - t), 2.0 * t * (1.0 - t), t * t]
+}
+
+fn slopes(t: f32) -> [f32; 3] {
+    [t - 1.0, 1.0 - 2.0 * t, t]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::area_vector;
+    use super::*;
+
+    #[test]
+    fn only_the_curved_direction_is_cut_and_normals_face_the_front() {
+        let arch = |y: f32| [(0.0, 0.0), (64.0, 64.0), (128.0, 0.0)].map(|(x, z)| Vec3::new(x, y, z));
+        let points = [0.0, 256.0, 512.0].into_iter().flat_map(arch).map(|at| Vertex::new(at, Vec2::ZERO, Vec3::ZERO));
+        let mesh = ControlGrid { size: [3, 3], points: points.collect() }.tessellate();
+        assert_eq!(mesh.triangles.len(), 8);
+        assert_eq!(mesh.vertices[2].position, Vec3::new(64.0, 0.0, 32.0));
+        assert!(mesh.vertices[2].normal.abs_diff_eq(Vec3::Z, 1e-4));
+        assert!(mesh.positions().all(|triangle| area_vector(triangle).z > 0.0));
+    }
+}
