@@ -55,6 +55,11 @@ impl Space {
 }
 
 impl Surroundings<'_> {
+    /// The same, for a smaller box.
+    pub fn within(&self, place: Bounds) -> Self {
+        Self { solids: self.solids.iter().filter(|(bounds, _)| bounds.overlaps(&place)).copied().collect(), ..*self }
+    }
+
     pub fn is_open(&self, point: Vec3) -> bool {
         let exact = point.as_dvec3();
         !self.solids.iter().any(|(bounds, solid)| bounds.contains(point) && solid.contains(exact, self.margin.into()))

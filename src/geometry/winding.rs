@@ -75,7 +75,7 @@ impl Winding {
     /// With corners moved to multiples of `step`, repeats dropped, and the least corner first: so polygons that
     /// differ only by rounding become equal. `None` if no polygon is left.
     pub fn snapped(&self, step: f64) -> Option<Self> {
-        let mut corners: SmallVec<_> = self.iter().map(|&corner| (corner / step).round() * step + 0.0).collect();
+        let mut corners: SmallVec<[DVec3; 6]> = self.iter().map(|&corner| (corner / step).round() * step + 0.0).collect();
         corners.dedup();
         if corners.len() > 1 && corners.first() == corners.last() {
             corners.pop();

@@ -17,6 +17,11 @@ impl Digest {
         Self(bytemuck::cast(xxh3_128(bytes)))
     }
 
+    /// As [`and`](Self::and), but quicker.
+    pub fn then(self, next: Self) -> Self {
+        Self::of_bytes(bytemuck::bytes_of(&[self, next]))
+    }
+
     /// The digest of this one followed by `value`.
     pub fn and<T: NoUninit>(self, value: T) -> Self {
         Digester::default().put(self).put(value).finish()

@@ -136,7 +136,7 @@ impl<'a> Plan<'a> {
 
     fn add_job(&mut self, content: Digest, entity: usize, brush: Option<usize>, source: Source<'a>) {
         let group = self.groups.len() - 1;
-        let original = Digest::of_bytes(bytemuck::bytes_of(&[content, self.groups[group].digest]));
+        let original = content.then(self.groups[group].digest);
         let mut key = original;
         let mut copies = 0u64;
         while !self.keys.insert(key) {

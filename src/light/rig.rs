@@ -1,0 +1,105 @@
+//! All that lighting takes from geometry: samples, occluders, and the lights that shaders make.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::grid::{Block, Lattice};
+use super::samples;
+use super::sources::{self, Light};
+use super::tile::{Probe, Tile};
+use super::trace::{Caster, Tracer, sky_id};
+use crate::bsp::{Space, Surface, Surfaces};
+use crate::geometry::{Index, Item};
+use crate::support::Memo;
+
+/// One surface's part in lighting.
+pub struct Fixture {
+    pub probe: Probe,
+    /// For direct light, if that is supersampled.
+    fine_probe: Option<Probe>,
+    lights: Vec<Item<Light>>,
+}
+
+impl Fixture {
+    pub fn direct_probe(&self) -> &Probe {
+        self.fine_probe.as_ref().unwrap_or(&self.probe)
+    }
+}
+
+/// An edit to a light entity leaves this alone.
+pub struct Rig {
+    pub(super) surfaces: Arc<Surfaces>,
+    /// For each drawn surface.
+    pub(super) fixtures: Vec<Arc<Fixture>>,
+    pub(super) lattice: Lattice,
+    pub(super) blocks: Arc<Index<Block>>,
+    /// For each block.
+    pub(super) block_probes: Vec<Arc<Probe>>,
+    /// Those that direct light is measured at.
+    pub(super) tiles: Index<Tile>,
+    pub(super) tracer: Arc<Tracer>,
+    pub(super) panels: Vec<Item<Light>>,
+    /// Each with whether it is sky light rather than a sun proper.
+    pub(super) suns: Vec<(Item<Light>, bool)>,
+}
+
+/// Makes one map's [`Rig`] again and again.
+#[derive(Default)]
+pub struct Rigger {
+    fixtures: Memo<Arc<Fixture>>,
+    block_probes: Memo<Arc<Probe>>,
+    casters: Memo<Option<Item<Caster>>>,
+    last: Option<Arc<Rig>>,
+}
+
+impl Rigger {
+    /// `supersample` must be the same at every call.
+    pub fn rig(&mut self, surfaces: &Arc<Surfaces>, lattice: Lattice, supersample: bool) -> Arc<Rig> {
+        let (space, last) = (&surfaces.space, self.last.take());
+        let changed = space.changed_places(last.as_ref().map(|last| &last.surfaces.space));
+        let blocks = last.as_ref().filter(|last| last.lattice == lattice).map_or_else(|| Arc::new(lattice.blocks()), |last| last.blocks.clone());
+        let ((fixtures, block_probes), tracer) = rayon::join(
+            || {
+                // Few surfaces look far, so each is judged by its own reach.
+                let farthest = surfaces.drawn.iter().map(|surface| reach(surface)).fold(0.0, f32::max);
+                for place in &changed {
+                    let near = surfaces.drawn.near(place.grown(farthest));
+                    near.filter(|surface| surface.bounds.grown(reach(surface)).overlaps(place)).for_each(|surface| self.fixtures.forget(surface.id));
+                }
+                let fixtures = self.fixtures.update(&surfaces.drawn, |surface| surface.id, |surface| Arc::new(fixture(surface, space, supersample)));
+                (fixtures, blocks.map_locally(&mut self.block_probes, &changed, 1.0, |block| Arc::new(lattice.probe(block, space))))
+            },
+            || {
+                let casters = self.casters.update(&surfaces.shells, |shell| shell.id, |shell| Caster::of(shell));
+                Arc::new(Tracer::new(casters.into_iter().flatten().collect(), last.as_ref().map(|last| &*last.tracer)))
+            },
+        );
+        let probes = fixtures.iter().map(|fixture| fixture.direct_probe()).chain(block_probes.iter().map(|probe| &**probe));
+        let tiles = probes.flat_map(|probe| probe.tiles.iter().cloned()).collect();
+        let panels = fixtures.iter().flat_map(|fixture| fixture.lights.iter().cloned()).collect();
+        let rig = Arc::new(Rig { surfaces: surfaces.clone(), suns: suns(surfaces), fixtures, lattice, blocks, block_probes, tiles, tracer, panels });
+        self.last.insert(rig).clone()
+    }
+}
+
+/// How far from a surface its samples and lights can be, in units.
+fn reach(surface: &Surface) -> f32 {
+    samples::reach(surface) + surface.style.material.emission.map_or(0.0, |emission| emission.backsplash_distance.abs())
+}
+
+fn fixture(surface: &Surface, space: &Space, supersample: bool) -> Fixture {
+    Fixture {
+        probe: samples::probe(surface, space, false),
+        fine_probe: (supersample && surface.chart.is_some()).then(|| samples::probe(surface, space, true)),
+        lights: sources::emitted(surface).into_iter().filter_map(|light| light.placed(space)).collect(),
+    }
+}
+
+/// Each sky in use adds its suns once.
+fn suns(surfaces: &Surfaces) -> Vec<(Item<Light>, bool)> {
+    let mut seen = FxHashSet::default();
+    let skies = surfaces.drawn.iter().map(|surface| &surface.style.material).filter(|material| !material.suns.is_empty() && seen.insert(material.digest));
+    let suns = skies.flat_map(|sky| sky.suns.iter().map(move |sun| (Light::sun(sun.direction, sun.colour, sky_id(sky)), sun.sky_light)));
+    suns.filter_map(|(light, is_sky_light)| Some((light.placed(&surfaces.space)?, is_sky_light))).collect()
+}

@@ -1,0 +1,112 @@
+//! How much of a light arrives at sixteen samples, before shadows and colour.
+
+use std::f32::consts::PI;
+
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+
+use super::{Light, Panel, Point, Shape};
+use crate::geometry::Bounds;
+use crate::light::lanes::{Mask, Vectors, bits};
+use crate::light::trace::Sense;
+
+/// Nearer than this, in units, a point light gets no brighter.
+const NEAREST: f32 = 16.0;
+/// The width of the soft rim of a spot's cone, in units.
+const SPOT_RIM: f32 = 32.0;
+/// A sample nearer than this to a panel's plane, in units, is lit as if it were this far in front.
+const PANEL_STANDOFF: f32 = 8.0;
+/// Beyond this many of its own radii, a panel is within 2% of a point.
+const PANEL_AS_POINT: f32 = 4.0;
+
+/// A light as sixteen samples have it.
+pub struct Arrival<S: Simd> {
+    pub value: f32x16<S>,
+    /// The samples for which `value` counts.
+    pub lit: Mask,
+    /// From each sample to the light; a unit long for a sun.
+    pub step: Vectors<S>,
+    /// 1 over the length of `step`.
+    pub per_unit: f32x16<S>,
+}
+
+impl Light {
+    /// `bounds` holds all the positions.
+    #[inline(always)]
+    pub fn arrive<S: Simd>(&self, simd: S, position: Vectors<S>, normal: Vectors<S>, bounds: &Bounds, sense: &Sense) -> Arrival<S> {
+        let (target, one) = (Vectors::splat(simd, self.position), f32x16::splat(simd, 1.0));
+        let step = if self.is_sun() { target } else { target - position };
+        let square = step.dot(step);
+        let per_unit = one / square.sqrt().max(1e-6);
+        let slant = if sense.grid { one } else { normal.dot(step) * per_unit };
+        let slant = if sense.two_sided { slant.abs() } else { slant };
+        let value = match &self.shape {
+            Shape::Sun { .. } => slant,
+            Shape::Point(point) => point.value(step, square, slant),
+            Shape::Panel(panel) => panel.value(position, if sense.grid { step * per_unit } else { normal }, step, bounds, sense),
+        };
+        let lit = bits(value.simd_gt(self.threshold) & slant.simd_ge(0.0) & square.simd_lt(self.reach * self.reach));
+        Arrival { value, lit, step, per_unit }
+    }
+}
+
+impl Point {
+    #[inline(always)]
+    fn value<S: Simd>(&self, step: Vectors<S>, square: f32x16<S>, slant: f32x16<S>) -> f32x16<S> {
+        let strength = if self.slant == 0.0 { f32x16::splat(slant.simd, self.strength) } else { (slant * (1.0 / self.slant)).min(1.0) * self.strength };
+        let clamped = (square + self.extra_distance * self.extra_distance).max(NEAREST * NEAREST);
+        let value = if self.fade > 0.0 { strength - clamped.sqrt() * self.fade } else { strength / clamped };
+        if self.spread == 0.0 {
+            return value;
+        }
+        let depth = -step.along(self.axis);
+        let off_axis = (square - depth * depth).max(0.0).sqrt();
+        value * ((depth * self.spread - off_axis) * (1.0 / SPOT_RIM)).max(0.0).min(1.0)
+    }
+}
+
+impl Panel {
+    #[inline(always)]
+    fn value<S: Simd>(&self, position: Vectors<S>, normal: Vectors<S>, step: Vectors<S>, bounds: &Bounds, sense: &Sense) -> f32x16<S> {
+        let simd = step.0[0].simd;
+        let zero = f32x16::splat(simd, 0.0);
+        let height = -step.along(self.normal);
+        let lift = height.abs().simd_lt(PANEL_STANDOFF).select(-height + PANEL_STANDOFF, zero);
+        let viewpoint = position + Vectors::splat(simd, self.normal) * lift;
+        let far = PANEL_AS_POINT * self.radius;
+        let form_factor = if bounds.distance_squared(self.centre) > far * far {
+            let offset = Vectors::splat(simd, self.centre) - viewpoint;
+            let square = offset.dot(offset).max(1e-6);
+            -offset.along(self.normal) * offset.dot(normal) * self.area / (square * (square * PI + self.area))
+        } else {
+            self.form_factor(viewpoint, normal)
+        };
+        let value = if self.two_sided || sense.two_sided { form_factor.abs() } else { form_factor } * self.strength;
+        // A panel does not light the surface that it is part of, nor what is behind it.
+        let is_own = height.abs().simd_lt(3.0) & normal.along(self.normal).simd_gt(if sense.grid { 2.0 } else { 0.9 });
+        (is_own | height.simd_lt(if self.two_sided { f32::MIN } else { -1.0 })).select(zero, value)
+    }
+
+    /// Lambert's sum over the edges: 1 for a polygon that fills the whole hemisphere.
+    #[inline(always)]
+    fn form_factor<S: Simd>(&self, viewpoint: Vectors<S>, normal: Vectors<S>) -> f32x16<S> {
+        let simd = normal.0[0].simd;
+        let mut sum = f32x16::splat(simd, 0.0);
+        let mut from = (Vectors::splat(simd, self.corners[self.corners.len() - 1]) - viewpoint).normalized();
+        for &corner in &self.corners {
+            let to = (Vectors::splat(simd, corner) - viewpoint).normalized();
+            sum += from.cross(to).dot(normal) * angle_over_sine(from.dot(to));
+            from = to;
+        }
+        sum * (0.5 / PI)
+    }
+}
+
+/// θ / sin θ from cos θ. The arc cosine is formula 4.4.45 of Abramowitz and Stegun, good to 0.00007.
+#[inline(always)]
+fn angle_over_sine<S: Simd>(cosine: f32x16<S>) -> f32x16<S> {
+    let size = cosine.abs().min(0.999_999);
+    let series = ((size * -0.018_729_3 + 0.074_261) * size - 0.212_114_4) * size + 1.570_728_8;
+    let obtuse = f32x16::splat(cosine.simd, PI) / (-size + 1.0).sqrt() - series;
+    cosine.simd_lt(0.0).select(obtuse, series) / (size + 1.0).sqrt()
+}

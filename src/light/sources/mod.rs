@@ -1,0 +1,110 @@
+//! Where light comes from, and how much of it reaches a point if nothing is in the way.
+//!
+//! Values are in lightmap bytes. Every light but a sun has a reach, past which it would add less than one.
+
+mod entities;
+mod falloff;
+mod panels;
+
+use glam::Vec3;
+use smallvec::SmallVec;
+
+pub use self::entities::{Ambience, LampReader, Lamps};
+pub use self::falloff::Arrival;
+pub use self::panels::{emitted, reflected};
+use super::trace::FAR;
+use crate::bsp::Space;
+use crate::geometry::{Bounds, Item};
+use crate::support::Digester;
+
+/// A light this near a brush, in units, is in it.
+const IN_BRUSH: f32 = 0.125;
+/// How far a light in a brush is moved to get it out, in units.
+const NUDGE: f32 = 2.0;
+
+#[derive(Clone)]
+pub struct Light {
+    /// Where shadow rays go. For a sun, the direction to it.
+    pub position: Vec3,
+    /// Negative for a light that darkens.
+    pub colour: Vec3,
+    /// A value at or under this, before colour, counts for nothing.
+    pub threshold: f32,
+    pub reach: f32,
+    pub lights_surfaces: bool,
+    pub lights_grid: bool,
+    /// The radius, in units, by which its light is blurred in lightmaps.
+    pub blur: u32,
+    pub shape: Shape,
+}
+
+#[derive(Clone)]
+pub enum Shape {
+    Point(Point),
+    Panel(Panel),
+    /// It shines through the sky with this id, or through any if that is 0.
+    Sun { sky: u32 },
+}
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Point {
+    pub strength: f32,
+    /// What a linear light loses in each unit; 0 for the inverse square.
+    pub fade: f32,
+    /// The cosine at which a slanted surface starts to get less; 0 if slant makes no difference.
+    pub slant: f32,
+    pub extra_distance: f32,
+    /// A spot's direction, and the radius that its cone gains in each unit; 0 for a light that shines all round.
+    pub axis: Vec3,
+    pub spread: f32,
+}
+
+/// A glowing polygon.
+#[derive(Clone)]
+pub struct Panel {
+    pub strength: f32,
+    pub corners: SmallVec<[Vec3; 4]>,
+    pub normal: Vec3,
+    pub two_sided: bool,
+    centre: Vec3,
+    area: f32,
+    radius: f32,
+}
+
+impl Light {
+    pub fn sun(direction: Vec3, colour: Vec3, sky: u32) -> Self {
+        Self { position: direction, colour, threshold: 0.0, reach: FAR, lights_surfaces: true, lights_grid: true, blur: 0, shape: Shape::Sun { sky } }
+    }
+
+    pub fn is_sun(&self) -> bool {
+        matches!(self.shape, Shape::Sun { .. })
+    }
+
+    /// In its place in `space`: moved out of a brush if it is barely in one, and `None` if it is deep in one.
+    pub fn placed(mut self, space: &Space) -> Option<Item<Self>> {
+        if !self.is_sun() {
+            let around = space.around(Bounds::point(self.position).grown(NUDGE), IN_BRUSH);
+            let nudges = [Vec3::ZERO].into_iter().chain(Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]));
+            self.position = nudges.map(|nudge| self.position + nudge * NUDGE).find(|&place| around.is_open(place))?;
+        }
+        let mut id = Digester::default();
+        id.put([self.position, self.colour]).put([self.threshold, self.reach]).put(self.lights_surfaces).put(self.lights_grid).put(self.blur);
+        match &self.shape {
+            Shape::Point(point) => id.put(0u8).put(*point),
+            Shape::Panel(panel) => id.put(1u8).put(panel.strength).put_all(&panel.corners).put(panel.normal).put(panel.two_sided),
+            Shape::Sun { sky } => id.put(2u8).put(*sky),
+        };
+        Some(Item::new(id.finish(), Bounds::point(self.position).grown(self.reach), self))
+    }
+
+    /// False only if nothing in `place` gets any of this light.
+    #[inline]
+    pub fn may_reach(&self, place: &Bounds) -> bool {
+        match &self.shape {
+            Shape::Sun { .. } => true,
+            Shape::Panel(panel) if !panel.two_sided && place.support(panel.normal) < panel.normal.dot(self.position) - 1.5 => false,
+            _ => place.distance_squared(self.position) < self.reach * self.reach,
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Samples that are close together, packed for SIMD. A tile is the unit of work and of reuse.
+
+use glam::Vec3;
+
+use super::lanes::{LANES, Mask, Stored};
+use super::sources::Light;
+use super::trace::Sense;
+use crate::geometry::{Bounds, Item};
+use crate::support::{Digest, Digester};
+
+/// A place at which light is measured.
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub position: Vec3,
+    pub normal: Vec3,
+    /// The luxel, vertex or grid point that it counts towards.
+    pub slot: u32,
+}
+
+#[repr(align(64))]
+pub struct Packet {
+    pub position: Stored,
+    pub normal: Stored,
+    pub bounds: Bounds,
+    pub live: Mask,
+}
+
+/// Its id covers the samples and nothing else, so it outlives changes to the surface that it came from.
+pub struct Tile {
+    pub packets: Vec<Packet>,
+    pub sense: Sense,
+    /// If all its samples face one way: that way, and their least height along it.
+    facing: Option<(Vec3, f32)>,
+}
+
+/// The tiles of one surface or grid block, and where their results go.
+#[derive(Default)]
+pub struct Probe {
+    pub tiles: Vec<Item<Tile>>,
+    /// For each sample, tile by tile.
+    slots: Vec<u32>,
+    /// Of the tiles and the slots.
+    pub digest: Digest,
+}
+
+impl Probe {
+    pub fn add_tile(&mut self, samples: &mut [Sample], sense: Sense) {
+        let Some(&first) = samples.first() else { return };
+        arrange(samples);
+        let mut id = Digester::default();
+        id.put(sense.shadow_group).put(sense.clearance).put(sense.two_sided).put(sense.grid).put(samples.len() as u64);
+        let pack = |samples: &[Sample]| {
+            // Spare lanes repeat a real sample, so that they hold no strange numbers.
+            let lanes = |part: fn(&Sample) -> Vec3| [0, 1, 2].map(|axis| std::array::from_fn(|lane| part(&samples[lane.min(samples.len() - 1)])[axis]));
+            let (position, normal): (Stored, Stored) = (lanes(|sample| sample.position), lanes(|sample| sample.normal));
+            id.put(position).put(normal);
+            Packet { position, normal, bounds: samples.iter().map(|sample| sample.position).collect(), live: Mask::MAX >> (LANES - samples.len()) }
+        };
+        let packets: Vec<_> = samples.chunks(LANES).map(pack).collect();
+        let is_flat = !sense.grid && !sense.two_sided && samples.iter().all(|sample| sample.normal == first.normal);
+        let facing = is_flat.then(|| (first.normal, samples.iter().map(|sample| sample.position.dot(first.normal)).fold(f32::MAX, f32::min)));
+        let (id, start) = (id.finish(), self.slots.len());
+        self.slots.extend(samples.iter().map(|sample| sample.slot));
+        self.digest = Digester::default().put([self.digest, id]).put_all(&self.slots[start..]).finish();
+        self.tiles.push(Item::new(id, packets.iter().map(|packet| packet.bounds).collect(), Tile { packets, sense, facing }));
+    }
+
+    /// Each sample's slot, and its tile, packet and lane.
+    pub fn samples(&self) -> impl Iterator<Item = (usize, [usize; 3])> + '_ {
+        let packets = self.tiles.iter().enumerate().flat_map(|(at, tile)| tile.packets.iter().enumerate().map(move |(number, packet)| (at, number, packet.live)));
+        let lanes = packets.flat_map(|(tile, packet, live)| (0..live.count_ones() as usize).map(move |lane| [tile, packet, lane]));
+        self.slots.iter().map(|&slot| slot as usize).zip(lanes)
+    }
+}
+
+impl Item<Tile> {
+    /// False only if `light` gives this nothing.
+    #[inline]
+    pub fn may_get(&self, light: &Light) -> bool {
+        let is_wanted = if self.sense.grid { light.lights_grid } else { light.lights_surfaces };
+        let is_behind = |(normal, height): (Vec3, f32)| normal.dot(light.position) < if light.is_sun() { 0.0 } else { height };
+        is_wanted && !self.facing.is_some_and(is_behind) && light.may_reach(&self.bounds)
+    }
+}
+
+/// Orders samples so that each run of [`LANES`] is compact, which keeps its shafts thin.
+fn arrange(samples: &mut [Sample]) {
+    if samples.len() > LANES {
+        let axis = samples.iter().map(|sample| sample.position).collect::<Bounds>().size().max_position();
+        samples.sort_by(|a, b| a.position[axis].total_cmp(&b.position[axis]));
+        let (near, far) = samples.split_at_mut(samples.len().div_ceil(2 * LANES) * LANES);
+        arrange(near);
+        arrange(far);
+    }
+}

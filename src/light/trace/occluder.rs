@@ -1,0 +1,139 @@
+//! A convex polygon of up to four sides that rays may meet.
+//!
+//! Each is widened a little, so neighbours overlap and no ray slips between two, whatever the rounding.
+
+use std::sync::Arc;
+
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+use glam::{Vec2, Vec3, Vec4};
+
+use crate::assets::Image;
+use crate::geometry::Bounds;
+use crate::light::lanes::{Mask, Vectors, bits};
+use crate::support::{Digest, Digester};
+
+/// In units. Drawn corners are rounded to an eighth, which can part two faces by nearly this much.
+const WIDENING: f32 = 0.125;
+/// How far past a polygon's own box a hit still counts, in units. This blunts the tips that widening makes.
+const HIT_MARGIN: f32 = 0.25;
+/// A search looks this much further again, in units: more than any rounding in a hit or a shaft.
+const SEARCH_MARGIN: f32 = 0.125;
+
+/// The points `origin + t × step`.
+#[derive(Clone, Copy)]
+pub struct Rays<S: Simd> {
+    pub origin: Vectors<S>,
+    pub step: Vectors<S>,
+    /// Up to here only walls count: a sample is not shadowed by the rounding of its own surface.
+    pub start: f32x16<S>,
+    pub end: f32x16<S>,
+}
+
+/// What kind of sample is being lit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sense {
+    /// As `_receiveShadows`.
+    pub shadow_group: i32,
+    /// How far from the sample detail begins to cast shadows, in units.
+    pub clearance: f32,
+    pub two_sided: bool,
+    /// A point of the light grid faces every way, and is not shadowed by patches.
+    pub grid: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// The end of the open world; it stops every ray.
+    Wall,
+    Detail,
+    Patch,
+}
+
+/// An image that some of the light gets through.
+pub struct Filter {
+    pub image: Arc<Image>,
+    /// Texture coordinates as a function of position.
+    pub projection: [Vec4; 2],
+    pub by_alpha: bool,
+    pub by_colour: bool,
+}
+
+#[derive(Clone)]
+pub struct Occluder {
+    plane: Vec4,
+    /// Facing inward.
+    edges: [Vec4; 4],
+    bounds: Bounds,
+    pub kind: Kind,
+    /// As `_castShadows`.
+    pub shadow_group: i32,
+    /// Which sky it shows; 0 for none.
+    pub sky: u32,
+    /// Its caster's place in the list that its hierarchy was built from.
+    pub owner: u32,
+    pub filter: Option<Arc<Filter>>,
+    pub id: Digest,
+}
+
+impl Occluder {
+    /// Of three or four `corners` that run clockwise about `normal`.
+    pub fn new(corners: &[Vec3], normal: Vec3, kind: Kind, shadow_group: i32, sky: u32, filter: Option<Filter>) -> Self {
+        let edges = [0, 1, 2, 3].map(|at| {
+            let (from, to) = (corners[at % corners.len()], corners[(at + 1) % corners.len()]);
+            let inward = (to - from).cross(normal).normalize_or_zero();
+            inward.extend(inward.dot(from) - WIDENING)
+        });
+        let plane = normal.extend(corners.iter().map(|&corner| normal.dot(corner)).sum::<f32>() / corners.len() as f32);
+        let mut id = Digester::default();
+        id.put_all(corners).put(plane).put([kind as u32, shadow_group as u32, sky]);
+        if let Some(filter) = &filter {
+            id.put(filter.image.digest()).put(filter.projection).put(filter.by_alpha).put(filter.by_colour);
+        }
+        let bounds = corners.iter().copied().collect::<Bounds>().grown(HIT_MARGIN);
+        Self { plane, edges, bounds, kind, shadow_group, sky, owner: 0, filter: filter.map(Arc::new), id: id.finish() }
+    }
+
+    /// A box that every hit is well inside.
+    pub fn search_bounds(&self) -> Bounds {
+        self.bounds.grown(SEARCH_MARGIN)
+    }
+
+    #[inline(always)]
+    pub fn shadows(&self, sense: &Sense) -> bool {
+        let (cast, receive) = (self.shadow_group, sense.shadow_group);
+        let in_group = if receive == 1 { cast > 0 } else { cast.unsigned_abs() == receive.unsigned_abs() || (receive > 1 && cast == 1) };
+        self.kind == Kind::Wall || (in_group && !(sense.grid && self.kind == Kind::Patch))
+    }
+
+    /// Which of the `live` rays meet this, and how far along.
+    #[inline(always)]
+    pub fn meet<S: Simd>(&self, rays: &Rays<S>, live: Mask) -> (Mask, f32x16<S>) {
+        let normal = self.plane.truncate();
+        let t = -(rays.origin.along(normal) - self.plane.w) / rays.step.along(normal);
+        let begun = if self.kind == Kind::Wall { t.simd_gt(0.0) } else { t.simd_gt(rays.start) };
+        let mut hits = live & bits(begun & t.simd_lt(rays.end));
+        if hits == 0 {
+            return (0, t);
+        }
+        let point = rays.origin + rays.step * t;
+        let mut inside = point.along(self.edges[0].truncate()).simd_ge(self.edges[0].w);
+        for edge in &self.edges[1..] {
+            inside &= point.along(edge.truncate()).simd_ge(edge.w);
+        }
+        for axis in 0..3 {
+            inside &= point.0[axis].simd_ge(self.bounds.min[axis]) & point.0[axis].simd_le(self.bounds.max[axis]);
+        }
+        hits &= bits(inside);
+        (hits, t)
+    }
+}
+
+impl Filter {
+    /// The share of each channel that gets through at `point`.
+    pub fn transmission(&self, point: Vec3) -> Vec3 {
+        let texel = self.image.texel(Vec2::from(self.projection.map(|row| row.dot(point.extend(1.0)))));
+        let texel = Vec4::from(texel.map(f32::from)) / 255.0;
+        (if self.by_colour { texel.truncate() } else { Vec3::ONE }) * if self.by_alpha { 1.0 - texel.w } else { 1.0 }
+    }
+}

@@ -1,0 +1,181 @@
+//! Every occluder in the map, and the questions that lighting asks of them.
+//!
+//! An edit does not rebuild the hierarchy: casters that have gone are marked, and new ones go in a small second one.
+
+use std::sync::Arc;
+
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::occluder::Occluder;
+use super::{Bvh, Caster, Rays, Sense, Shaft};
+use crate::geometry::{Bounds, Index, Item};
+use crate::light::lanes::{self, LANES, Mask, Stored, bits, only};
+use crate::support::Digest;
+
+/// Longer than any line through the world, in units.
+pub const FAR: f32 = 262_144.0;
+/// A sun ray stops this short of its sky, in units, so as not to meet the wall that the sky is painted on.
+const SHORT_OF_SKY: f32 = 0.5;
+/// With more occluders than this outside the main hierarchy, it is built again.
+const MAX_ADDED: usize = 2048;
+
+pub struct Tracer {
+    pub casters: Arc<Index<Caster>>,
+    base: Arc<(Arc<Index<Caster>>, Bvh)>,
+    /// For each caster that the base was built from.
+    is_gone: Vec<bool>,
+    added: Bvh,
+    sky: Bvh,
+}
+
+/// The occluders that stopped the latest rays, and so will most likely stop the next.
+#[derive(Default)]
+pub struct Recent<'a>([Option<&'a Occluder>; 2]);
+
+fn occluders_of<'a>(casters: impl Iterator<Item = &'a Item<Caster>>, wanted: impl Fn(&Occluder) -> bool) -> Vec<Occluder> {
+    let owned = casters.zip(0..).flat_map(|(caster, owner)| caster.occluders.iter().map(move |occluder| (occluder, owner)));
+    owned.filter(|(occluder, _)| wanted(occluder)).map(|(occluder, owner)| Occluder { owner, ..occluder.clone() }).collect()
+}
+
+impl Tracer {
+    pub fn new(casters: Index<Caster>, last: Option<&Self>) -> Self {
+        let casters = Arc::new(casters);
+        let casts = |occluder: &Occluder| occluder.sky == 0;
+        let patched = last.and_then(|last| {
+            let (removed, added) = casters.changes_since(&last.base.0);
+            let added = occluders_of(added.iter().map(|&at| &casters[at]), casts);
+            (added.len() + removed.len() <= MAX_ADDED).then(|| (last.base.clone(), removed, added))
+        });
+        let (base, removed, added) = patched.unwrap_or_else(|| (Arc::new((casters.clone(), Bvh::new(occluders_of(casters.iter(), casts)))), Vec::new(), Vec::new()));
+        let mut is_gone = vec![false; base.0.len()];
+        removed.into_iter().for_each(|at| is_gone[at] = true);
+        let sky = Bvh::new(occluders_of(casters.iter().filter(|caster| caster.shows_sky), |occluder| occluder.sky != 0));
+        Self { casters, base, is_gone, added: Bvh::new(added), sky }
+    }
+
+    /// The occluders that only one of the two has, and a box around those of each caster.
+    pub fn difference(&self, old: &Self) -> (Bvh, Vec<Bounds>) {
+        let (removed, added) = self.casters.changes_since(&old.casters);
+        let sides = || removed.iter().map(|&at| (&old.casters[at], -1)).chain(added.iter().map(|&at| (&self.casters[at], 1)));
+        let mut balance: FxHashMap<Digest, i32> = FxHashMap::default();
+        for (caster, sign) in sides() {
+            caster.occluders.iter().for_each(|occluder| *balance.entry(occluder.id).or_default() += sign);
+        }
+        let changed = occluders_of(sides().map(|(caster, _)| caster), |occluder| balance[&occluder.id] != 0);
+        let places = changed.chunk_by(|a, b| a.owner == b.owner).map(|group| group.iter().map(Occluder::search_bounds).collect()).collect();
+        (Bvh::new(changed), places)
+    }
+
+    /// Each hierarchy, and which of its casters to pass over.
+    #[inline(always)]
+    fn hierarchies(&self) -> impl Iterator<Item = (&Bvh, &[bool])> {
+        [(&self.base.1, &self.is_gone[..]), (&self.added, &[][..])].into_iter().take(1 + usize::from(!self.added.occluders.is_empty()))
+    }
+
+    /// Which of the `live` rays get to their ends, which lie in `ends`; and what filters leave of each, if any.
+    #[inline(always)]
+    pub fn transmit<'a, S: Simd>(&'a self, simd: S, rays: &Rays<S>, mut live: Mask, ends: Bounds, sense: &Sense, recent: &mut Recent<'a>) -> (Mask, Option<Stored>) {
+        if sense.shadow_group == 0 {
+            return (live, None);
+        }
+        for at in 0..recent.0.len() {
+            let Some(occluder) = recent.0[at] else { break };
+            live &= !occluder.meet(rays, live).0;
+            if live == 0 {
+                recent.0.swap(0, at);
+                return (0, None);
+            }
+        }
+        let shaft = Shaft::between(rays.origin.bounds(live), ends);
+        let mut filters = SmallVec::<[_; 4]>::new();
+        for (bvh, is_gone) in self.hierarchies() {
+            let mut walk = bvh.walk();
+            while let Some(occluder) = walk.next(simd, &shaft) {
+                let (hits, t) = occluder.meet(rays, live);
+                if hits == 0 || !occluder.shadows(sense) || is_gone.get(occluder.owner as usize) == Some(&true) {
+                    continue;
+                }
+                if occluder.filter.is_some() {
+                    filters.push((occluder, hits, (rays.origin + rays.step * t).store()));
+                    continue;
+                }
+                live &= !hits;
+                if live == 0 {
+                    recent.0 = [Some(occluder), recent.0[0]];
+                    return (0, None);
+                }
+            }
+        }
+        (live, (!filters.is_empty()).then(|| tint(&mut filters, live)))
+    }
+
+    /// Which of the `live` rays meet the given sky, and where they should stop.
+    #[inline(always)]
+    pub fn to_sky<S: Simd>(&self, simd: S, rays: &Rays<S>, live: Mask, sky: u32) -> (Mask, f32x16<S>) {
+        let (shaft, mut walk) = (whole_shaft(rays, live), self.sky.walk());
+        let from_the_start = Rays { start: f32x16::splat(simd, 0.0), ..*rays };
+        let mut nearest = rays.end;
+        while let Some(occluder) = walk.next(simd, &shaft) {
+            if sky == 0 || occluder.sky == sky {
+                let (hits, t) = occluder.meet(&from_the_start, live);
+                nearest = nearest.min(only(hits, t, FAR));
+            }
+        }
+        (bits(nearest.simd_lt(rays.end)), nearest - SHORT_OF_SKY)
+    }
+
+    /// How far each ray gets before it meets something opaque, other than the sky.
+    #[inline(always)]
+    pub fn range<S: Simd>(&self, simd: S, rays: &Rays<S>, live: Mask, sense: &Sense) -> f32x16<S> {
+        let shaft = whole_shaft(rays, live);
+        let mut nearest = rays.end;
+        for (bvh, is_gone) in self.hierarchies() {
+            let mut walk = bvh.walk();
+            while let Some(occluder) = walk.next(simd, &shaft) {
+                let (hits, t) = occluder.meet(rays, live);
+                if hits != 0 && occluder.shadows(sense) && occluder.filter.is_none() && is_gone.get(occluder.owner as usize) != Some(&true) {
+                    nearest = nearest.min(only(hits, t, FAR));
+                }
+            }
+        }
+        let (skyward, end) = self.to_sky(simd, rays, live, 0);
+        let is_sky = skyward & bits(end.simd_le(nearest));
+        nearest.max(only(is_sky, rays.end, 0.0))
+    }
+}
+
+#[inline(always)]
+fn whole_shaft<S: Simd>(rays: &Rays<S>, live: Mask) -> Shaft {
+    Shaft::between(rays.origin.bounds(live), (rays.origin + rays.step * rays.end).bounds(live))
+}
+
+impl Bvh {
+    /// Which of the `live` rays meet any of these occluders, of whatever kind.
+    #[inline(always)]
+    pub fn touched<S: Simd>(&self, simd: S, rays: &Rays<S>, live: Mask, starts: Bounds, ends: Bounds) -> Mask {
+        let (shaft, mut walk) = (Shaft::between(starts, ends), self.walk());
+        let from_the_start = Rays { start: f32x16::splat(simd, 0.0), ..*rays };
+        let mut touched = 0;
+        while let Some(occluder) = walk.next(simd, &shaft) {
+            touched |= occluder.meet(&from_the_start, live).0;
+        }
+        touched
+    }
+}
+
+/// Multiplies in the order of the ids, since rounding would otherwise tell the order of the search.
+fn tint(filters: &mut [(&Occluder, Mask, Stored)], live: Mask) -> Stored {
+    filters.sort_unstable_by_key(|(occluder, ..)| occluder.id);
+    let mut tint = [[1.0; LANES]; 3];
+    for (occluder, hits, points) in filters {
+        for (lane, filter) in lanes::each(*hits & live).filter_map(|lane| Some((lane, occluder.filter.as_ref()?))) {
+            let passed = filter.transmission(Vec3::from(points.each_ref().map(|axis| axis[lane])));
+            (0..3).for_each(|channel| tint[channel][lane] *= passed[channel]);
+        }
+    }
+    tint
+}
