@@ -3,6 +3,7 @@
 //! A pack treats artifacts as bytes, so it can be listed and verified without knowing their types. Nothing
 //! here touches the file system, or decides what to keep.
 
+pub mod artifacts;
 mod key;
 mod pack;
 

@@ -11,5 +11,5 @@ pub use graph::{Portal, PortalGraph};
 pub use placement::{BrushPlacer, Leaves};
 pub use space::{Space, Surroundings};
 pub use surfaces::{Chart, Form, PAGE, Shell, Surface, SurfaceMaker, Surfaces};
-pub use tree::{Blocked, LeafRef, Link, Partition, Partitioner, Reach, Splits, Structure, Tree};
-pub use world::{Gatherer, Geometry, Group, Occupant, Part, Solid, Targets, World};
+pub use tree::{Blocked, Leaf, LeafRef, Link, Partition, Partitioner, Reach, Structure, Tree};
+pub use world::{Gatherer, Geometry, Model, Part, Solid, Targets, World};

@@ -34,6 +34,12 @@ impl Space {
         Surroundings { partition: &self.partition, solids, margin }
     }
 
+    /// Whether there is no room at `point` or within a couple of units of it.
+    pub fn buries(&self, point: Vec3) -> bool {
+        let around = self.around(Bounds::point(point).grown(2.0), 0.0);
+        !around.is_open(point) && !Vec3::AXES.iter().any(|&axis| around.is_open(point + axis * 2.0) || around.is_open(point - axis * 2.0))
+    }
+
     /// Whether any of `place` may be inside the map.
     pub fn may_be_open(&self, place: Bounds) -> bool {
         let corners = [0, 1, 2, 3, 4, 5, 6, 7].map(|at| Vec3::select(glam::bvec3(at & 1 > 0, at & 2 > 0, at & 4 > 0), place.max, place.min).as_dvec3());

@@ -1,9 +1,16 @@
 //! Connects the stages to the query graph, the cache and the disk.
 
 mod builder;
+mod cached;
+mod compiler;
+mod publish;
+mod queries;
 mod report;
 mod settings;
+mod steps;
+mod workshop;
 
-pub use builder::{Compiler, MapBuilder, Request};
+pub use builder::{MapBuilder, Request};
+pub use compiler::Compiler;
 pub use report::{Event, Report, StageReport};
 pub use settings::{Profile, Settings, Stages};

@@ -28,6 +28,13 @@ impl ControlGrid {
         })
     }
 
+    /// Those control points on the rim that the surface passes through.
+    pub fn rim(&self) -> impl Iterator<Item = Vec3> + '_ {
+        let [width, height] = self.size;
+        let row = move |row: usize| (0..width).step_by(if row % (height - 1) == 0 { 2 } else { width - 1 }).map(move |column| row * width + column);
+        (0..height).step_by(2).flat_map(row).map(|at| self.points[at].position)
+    }
+
     pub fn spans(&self, axis: usize) -> usize {
         self.size[axis] / 2
     }

@@ -16,6 +16,7 @@ use crate::geometry::{Bounds, Index, Item};
 use crate::source::Keys;
 use crate::support::Digest;
 
+const USUAL_CELL: Vec3 = Vec3::new(64.0, 64.0, 128.0);
 /// The points in one block, which is one tile.
 const BLOCK: IVec3 = IVec3::new(8, 8, 4);
 /// Cells grow until there are no more points than this.
@@ -29,7 +30,7 @@ pub type GridPoint = [u8; 8];
 /// Where the points lie. The engine works this out again from the world's bounds and `gridsize`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Lattice {
-    pub cell: Vec3,
+    cell: Vec3,
     /// In cells from the origin.
     first: IVec3,
     count: IVec3,
@@ -41,8 +42,8 @@ pub struct Block([IVec3; 2]);
 
 impl Lattice {
     pub fn new(world: &Keys, bounds: Bounds) -> Self {
-        let asked = world.vector("gridsize").filter(|size| size.min_element() > 0.0);
-        let mut cell = asked.map_or(Vec3::new(64.0, 64.0, 128.0), |size| size.as_vec3().floor().clamp(Vec3::splat(8.0), Vec3::splat(65536.0)));
+        let asked = Some(asked_cell(world)).filter(|size| size.min_element() > 0.0).unwrap_or(USUAL_CELL);
+        let mut cell = asked.floor().clamp(Vec3::splat(8.0), Vec3::splat(65536.0));
         let bounds = if bounds.is_empty() { Bounds::point(Vec3::ZERO) } else { bounds };
         let mut axis = 0;
         loop {
@@ -54,6 +55,11 @@ impl Lattice {
             cell[axis % 3] += 16.0;
             axis += 1;
         }
+    }
+
+    /// The `gridsize` that the engine must be given, if the world's own is not it.
+    pub fn size_key(&self, world: &Keys) -> Option<String> {
+        (self.cell != asked_cell(world)).then(|| format!("{} {} {}", self.cell.x, self.cell.y, self.cell.z))
     }
 
     /// Each is boxed by all the places that its samples could be moved to.
@@ -88,7 +94,7 @@ impl Lattice {
             Some(Sample { position, normal: Vec3::ZERO, slot })
         };
         let mut samples: Vec<_> = points(block.0).zip(0..).filter_map(sample).collect();
-        probe.add_tile(&mut samples, Sense { shadow_group: 1, clearance: self.cell.max_element() / 2.0, two_sided: false, grid: true });
+        probe.add_tile(&mut samples, Sense { shadow_group: 1, clearance: self.cell.max_element() / 2.0, two_sided: false, always_sunny: false, grid: true });
         probe
     }
 
@@ -104,6 +110,10 @@ impl Lattice {
         }
         grid
     }
+}
+
+fn asked_cell(world: &Keys) -> Vec3 {
+    world.vector("gridsize").map_or(USUAL_CELL, |size| size.as_vec3())
 }
 
 fn points([low, high]: [IVec3; 2]) -> impl Iterator<Item = IVec3> {

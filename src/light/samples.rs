@@ -27,7 +27,7 @@ pub fn reach(surface: &Surface) -> f32 {
 /// With `supersample`, each luxel gets four samples.
 pub fn probe(surface: &Surface, space: &Space, supersample: bool) -> Probe {
     let traits = surface.style.material.traits;
-    let sense = Sense { shadow_group: surface.style.group.receive_shadows, clearance: CLEARANCE, two_sided: traits.contains(Traits::TWO_SIDED), grid: false };
+    let sense = Sense { shadow_group: surface.style.group.receive_shadows, clearance: CLEARANCE, two_sided: traits.contains(Traits::TWO_SIDED), always_sunny: surface.style.material.force_sunlight && surface.chart.is_none(), grid: false };
     let mut probe = Probe::default();
     if let Some(chart) = &surface.chart {
         add_luxels(&mut probe, surface, chart, space, sense, supersample);

@@ -70,14 +70,19 @@ fn shade_with<S: Simd>(simd: S, tile: &Item<Tile>, sums: &mut [[i32; LANES]], ch
             }
             for side in usize::from(change == Change::Add)..=usize::from(change != Change::Remove) {
                 let (mut rays, mut live, mut ends) = (rays, live, Bounds::point(light.position));
+                let scale = if side == 0 { -FIXED_POINT } else { FIXED_POINT };
                 if let Shape::Sun { sky } = light.shape {
+                    if tile.sense.always_sunny {
+                        accumulate(simd, sums, light, &arrival, live, None, scale);
+                        continue;
+                    }
                     (live, rays.end) = tracers[side].to_sky(simd, &rays, live, sky);
                     ends = (origin + rays.step * rays.end).bounds(live);
                 }
                 if live != 0
                     && let (lit @ 1.., tint) = tracers[side].transmit(simd, &rays, live, ends, &tile.sense, &mut recent[side])
                 {
-                    accumulate(simd, sums, light, &arrival, lit, tint.as_ref(), if side == 0 { -FIXED_POINT } else { FIXED_POINT });
+                    accumulate(simd, sums, light, &arrival, lit, tint.as_ref(), scale);
                 }
             }
         }

@@ -48,7 +48,7 @@ impl Probe {
         let Some(&first) = samples.first() else { return };
         arrange(samples);
         let mut id = Digester::default();
-        id.put(sense.shadow_group).put(sense.clearance).put(sense.two_sided).put(sense.grid).put(samples.len() as u64);
+        id.put(sense.shadow_group).put(sense.clearance).put([sense.two_sided, sense.always_sunny, sense.grid].map(u8::from)).put(samples.len() as u64);
         let pack = |samples: &[Sample]| {
             // Spare lanes repeat a real sample, so that they hold no strange numbers.
             let lanes = |part: fn(&Sample) -> Vec3| [0, 1, 2].map(|axis| std::array::from_fn(|lane| part(&samples[lane.min(samples.len() - 1)])[axis]));

@@ -4,12 +4,14 @@ mod cancel;
 mod diagnostic;
 mod digest;
 mod memo;
+mod regions;
 mod simd;
 
 pub use cancel::{Cancel, Cancelled, Monitor};
 pub use diagnostic::{Diagnostic, Severity};
 pub use digest::{Digest, Digester};
 pub use memo::{Memo, Tally};
+pub use regions::Regions;
 pub use simd::simd_level;
 
 /// A hash of this compiler's own source.

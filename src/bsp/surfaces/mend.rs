@@ -38,11 +38,7 @@ fn corners_within(neighbours: &[&Shell], model: u32, bounds: Bounds) -> Vec<Vec3
         if let Some(Surface { form: Form::Patch(grid), style, .. }) = &shell.whole
             && joins(style)
         {
-            // Those control points on the rim that the surface passes through.
-            let [width, height] = grid.size;
-            let on_rim = |(column, row): (usize, usize)| column % 2 == 0 && row % 2 == 0 && (column % (width - 1) == 0 || row % (height - 1) == 0);
-            let rim = grid.points.iter().enumerate().filter(|(at, _)| on_rim((at % width, at / width)));
-            corners.extend(rim.map(|(_, point)| point.position).filter(|&corner| bounds.contains(corner)));
+            corners.extend(grid.rim().filter(|&corner| bounds.contains(corner)));
         }
     }
     corners.sort_unstable_by_key(|corner| corner.to_array().map(f32::to_bits));

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::block::Opening;
-use super::flood::Regions;
 use super::{Partition, Structure};
 use crate::assets::Traits;
 use crate::bsp::world::Side;
 use crate::bsp::{Portal, PortalGraph};
 use crate::geometry::{self, Plane};
-use crate::support::{Digest, Digester};
+use crate::support::{Digest, Digester, Regions};
 
 /// How near an opening must lie to a face, in units, to be on it; and how far into it, to be covered by it.
 const ON_FACE: f64 = 0.125;

@@ -43,6 +43,7 @@ pub(super) fn prepare(keys: &Keys, source: Digest, group: &Arc<Group>, library: 
         Ok(model) => model,
         Err(problem) => return Prepared { problems: vec![problem], ..prepared },
     };
+    prepared.problems.clone_from(&model.problems);
     let flags = keys.number("spawnflags").unwrap_or(0.0) as u32;
     let uniform = keys.number("modelscale").filter(|&scale| scale != 0.0).unwrap_or(1.0);
     let scale = DMat3::from_diagonal(keys.vector("modelscale_vec").unwrap_or(DVec3::splat(uniform)));

@@ -45,7 +45,7 @@ impl Terrain {
     fn layer(&self, position: Vec3) -> u32 {
         let across = (position - self.bounds.min) / self.bounds.size().max(Vec3::ONE);
         let uv = Vec2::new(across.x, 1.0 - across.y).clamp(Vec2::ZERO, Vec2::splat(0.9999));
-        u32::from(self.image.texel(uv)[0]) * self.layers / 256
+        self.image.layer(uv, self.layers)
     }
 
     /// Raises `vertices` and sets their alpha for the blend, and names the shader that draws them.

@@ -38,6 +38,8 @@ pub struct Sense {
     /// How far from the sample detail begins to cast shadows, in units.
     pub clearance: f32,
     pub two_sided: bool,
+    /// Suns reach it whatever is in the way.
+    pub always_sunny: bool,
     /// A point of the light grid faces every way, and is not shadowed by patches.
     pub grid: bool,
 }
@@ -92,6 +94,10 @@ impl Occluder {
         }
         let bounds = corners.iter().copied().collect::<Bounds>().grown(HIT_MARGIN);
         Self { plane, edges, bounds, kind, shadow_group, sky, owner: 0, filter: filter.map(Arc::new), id: id.finish() }
+    }
+
+    pub fn owned_by(&self, owner: u32) -> Self {
+        Self { owner, ..self.clone() }
     }
 
     /// A box that every hit is well inside.

@@ -38,7 +38,7 @@ pub struct Recent<'a>([Option<&'a Occluder>; 2]);
 
 fn occluders_of<'a>(casters: impl Iterator<Item = &'a Item<Caster>>, wanted: impl Fn(&Occluder) -> bool) -> Vec<Occluder> {
     let owned = casters.zip(0..).flat_map(|(caster, owner)| caster.occluders.iter().map(move |occluder| (occluder, owner)));
-    owned.filter(|(occluder, _)| wanted(occluder)).map(|(occluder, owner)| Occluder { owner, ..occluder.clone() }).collect()
+    owned.filter(|(occluder, _)| wanted(occluder)).map(|(occluder, owner)| occluder.owned_by(owner)).collect()
 }
 
 impl Tracer {

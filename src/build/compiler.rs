@@ -1,0 +1,52 @@
+//! What the maps of one process share.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+use rustc_hash::FxHashMap;
+
+use super::{MapBuilder, Settings};
+use crate::assets::Shelf;
+use crate::cache::Store;
+
+/// Trees are walked by recursion. Only the pages that are touched cost memory.
+const STACK_BYTES: usize = 64 << 20;
+
+/// What the maps of one process share: game files, thread pools and open caches. Clones are cheap.
+#[derive(Clone, Default)]
+pub struct Compiler {
+    pub(super) shelf: Shelf,
+    pools: Arc<Mutex<FxHashMap<usize, Weak<ThreadPool>>>>,
+    stores: Arc<Mutex<FxHashMap<StoreSettings, Weak<Store>>>>,
+}
+
+type StoreSettings = (PathBuf, Option<u64>);
+
+impl Compiler {
+    /// Starts on the map at `path`, which may also be a compiled `.bsp` that only needs bots. Nothing is read until
+    /// the first build.
+    pub fn open(&self, path: PathBuf, settings: Settings) -> MapBuilder {
+        MapBuilder::new(self.clone(), path, settings)
+    }
+
+    pub(super) fn pool(&self, jobs: usize) -> Result<Arc<ThreadPool>, ThreadPoolBuildError> {
+        let mut pools = self.pools.lock();
+        if let Some(pool) = pools.get(&jobs).and_then(Weak::upgrade) {
+            return Ok(pool);
+        }
+        let pool = Arc::new(ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build()?);
+        pools.insert(jobs, Arc::downgrade(&pool));
+        Ok(pool)
+    }
+
+    pub(super) fn store(&self, settings: &Settings) -> Option<Arc<Store>> {
+        let folder = settings.cache.as_ref()?;
+        let mut stores = self.stores.lock();
+        let known = stores.entry((folder.clone(), settings.cache_limit)).or_default();
+        let store = known.upgrade().unwrap_or_else(|| Arc::new(Store::open(folder, settings.cache_limit)));
+        *known = Arc::downgrade(&store);
+        Some(store)
+    }
+}

@@ -1,0 +1,247 @@
+//! The query graph: which stage reads what.
+//!
+//! There is a query for each stage, and one for each narrow view of the world that a stage reads. When a view comes
+//! out equal to the last, salsa runs nothing that hangs from it: that is how a moved item never reaches the tree,
+//! nor a retexture VIS. Within a stage that does run, its own memory reuses finer results by content.
+//!
+//! A query gives `None` if one before it has failed.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::Profile;
+use super::workshop::Workshop;
+use crate::assets::Library;
+use crate::bsp::{Blocked, Geometry, Partition, Reach, Space, Structure, Surfaces, Tree, World};
+use crate::light::{Lamps, Lattice, Lighting, Rig};
+use crate::output::ibsp::{self, Layout, Skybox};
+use crate::output::text;
+use crate::source::Scene;
+use crate::support::{Diagnostic, Digest, Tally};
+use crate::vis::{Pvs, Quality};
+
+#[salsa::db]
+pub trait Db: salsa::Database {
+    fn shop(&self) -> &Workshop;
+}
+
+/// One map's own, so that a save cancels no other map's build, and dropping it frees everything.
+#[salsa::db]
+pub struct Database {
+    storage: salsa::Storage<Self>,
+    shop: Arc<Workshop>,
+}
+
+impl Database {
+    pub fn new(shop: Arc<Workshop>) -> Self {
+        Self { storage: salsa::Storage::default(), shop }
+    }
+}
+
+#[salsa::db]
+impl salsa::Database for Database {}
+
+#[salsa::db]
+impl Db for Database {
+    fn shop(&self) -> &Workshop {
+        &self.shop
+    }
+}
+
+#[salsa::input]
+pub struct Sources {
+    pub text: Arc<Vec<u8>>,
+    pub library: Arc<Library>,
+}
+
+/// A large result, which equals another if it is the same one or has the same digest.
+pub struct Shared<T>(pub Arc<T>, Option<Digest>);
+
+impl<T> Shared<T> {
+    fn new(value: impl Into<Arc<T>>) -> Self {
+        Self(value.into(), None)
+    }
+}
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), self.1)
+    }
+}
+
+impl<T> PartialEq for Shared<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || (self.1.is_some() && self.1 == other.1)
+    }
+}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+#[salsa::tracked]
+pub fn scene(db: &dyn Db, map: Sources) -> Result<Shared<Scene>, Diagnostic> {
+    let (text, library) = (map.text(db), map.library(db));
+    // The first lookup indexes every shader script, which can be done while the map is parsed.
+    let ((scene, tally), _) = db.shop().run("parse", |memory| rayon::join(|| (memory.reader.read(text), memory.reader.tally()), || library.material(b"noshader")));
+    db.shop().count("parse", tally);
+    scene.map(Shared::new)
+}
+
+#[salsa::tracked]
+pub fn world(db: &dyn Db, map: Sources) -> Result<Shared<World>, Diagnostic> {
+    let (scene, library) = (scene(db, map).clone()?, map.library(db));
+    let world = db.shop().run("parse", |memory| memory.gatherer.gather(&scene, library))?;
+    ibsp::check_geometry(&world.geometry, &world.entities)?;
+    ibsp::check_entities(&world.entities, &scene)?;
+    Ok(Shared::new(world))
+}
+
+#[salsa::tracked]
+pub fn geometry(db: &dyn Db, map: Sources) -> Option<Shared<Geometry>> {
+    Some(Shared::new(world(db, map).as_ref().ok()?.geometry.clone()))
+}
+
+#[salsa::tracked]
+fn world_keys(db: &dyn Db, map: Sources) -> Option<Arc<crate::source::Keys>> {
+    Some(world(db, map).as_ref().ok()?.entities[0].clone())
+}
+
+#[salsa::tracked]
+fn structure(db: &dyn Db, map: Sources) -> Option<Structure> {
+    let (geometry, keys) = (geometry(db, map).as_ref()?, world_keys(db, map).as_ref()?);
+    Some(db.shop().timed("tree", || Structure::of(geometry, keys)))
+}
+
+#[salsa::tracked]
+fn rough_partition(db: &dyn Db, map: Sources) -> Option<Shared<Partition>> {
+    let structure = structure(db, map).as_ref()?;
+    Some(Shared::new(db.shop().run("tree", |memory| memory.rough.rough(structure))))
+}
+
+#[salsa::tracked]
+pub fn reach(db: &dyn Db, map: Sources) -> Option<Result<Reach, Blocked>> {
+    let (structure, rough, world) = (structure(db, map).as_ref()?, rough_partition(db, map).as_ref()?, world(db, map).as_ref().ok()?);
+    Some(db.shop().timed("tree", || Reach::flood(structure, rough, &world.occupants)))
+}
+
+#[salsa::tracked]
+pub fn tree(db: &dyn Db, map: Sources) -> Option<Shared<Tree>> {
+    let (structure, rough, reach) = (structure(db, map).as_ref()?, rough_partition(db, map).as_ref()?, reach(db, map).as_ref()?.as_ref().ok()?);
+    let (tree, tally) = db.shop().run("tree", |memory| (Tree::link(structure, memory.fine.fine(structure, rough, reach)), memory.fine.tally()));
+    db.shop().count("tree", tally);
+    Some(Shared::new(tree))
+}
+
+/// The tree, as equal to any other with the same portals.
+#[salsa::tracked]
+pub fn portals(db: &dyn Db, map: Sources) -> Option<Shared<Tree>> {
+    tree(db, map).as_ref().map(|tree| Shared(tree.0.clone(), Some(tree.graph_digest)))
+}
+
+#[salsa::tracked]
+pub fn portal_file(db: &dyn Db, map: Sources) -> Option<Arc<Vec<u8>>> {
+    let tree = portals(db, map).as_ref()?;
+    Some(db.shop().timed("write", || Arc::new(text::portals(&tree.graph))))
+}
+
+#[salsa::tracked]
+pub fn pvs(db: &dyn Db, map: Sources) -> Option<Shared<Pvs>> {
+    let (tree, shop) = (portals(db, map).as_ref()?, db.shop());
+    let quality = if shop.profile == Profile::Draft { Quality::Flood } else { Quality::Full };
+    let clusters = tree.graph.clusters;
+    if let Some(pvs) = shop.cached.visibility(tree.graph_digest, quality) {
+        shop.count("vis", Tally { computed: 0, reused: clusters });
+        return Some(Shared::new(pvs));
+    }
+    let pvs = Arc::new(shop.try_run("vis", |memory, monitor| memory.vis.solve(&tree.graph, quality, monitor)));
+    shop.count("vis", Tally { computed: clusters, reused: 0 });
+    shop.cached.keep_visibility(tree.graph_digest, quality, &pvs);
+    Some(Shared::new(pvs))
+}
+
+#[salsa::tracked]
+pub fn surfaces(db: &dyn Db, map: Sources) -> Option<Shared<Surfaces>> {
+    let space = Space { geometry: geometry(db, map).as_ref()?.0.clone(), partition: tree(db, map).as_ref()?.partition.clone() };
+    let spacing = if db.shop().profile == Profile::Draft { 64 } else { 16 };
+    let (surfaces, tally) = db.shop().run("surfaces", |memory| (memory.surfaces.make(space, spacing), memory.surfaces.tally()));
+    db.shop().count("surfaces", tally);
+    Some(Shared::new(surfaces))
+}
+
+#[salsa::tracked]
+fn skybox(db: &dyn Db, map: Sources) -> Option<Skybox> {
+    let mut occupants = world(db, map).as_ref().ok()?.occupants.iter();
+    occupants.find_map(|occupant| Some(Skybox { inside: occupant.position, transform: **occupant.skybox.as_ref()? }))
+}
+
+#[salsa::tracked]
+pub fn layout(db: &dyn Db, map: Sources) -> Option<Result<Shared<Layout>, Diagnostic>> {
+    let (tree, surfaces, skybox, lit) = (tree(db, map).as_ref()?, surfaces(db, map).as_ref()?, *skybox(db, map), db.shop().stages.light);
+    Some(db.shop().run("write", |memory| {
+        let brush_leaves = memory.brushes.place(&surfaces.space.geometry, &tree.partition);
+        Layout::new(tree, surfaces, &brush_leaves, skybox, lit).map(Shared::new)
+    }))
+}
+
+#[salsa::tracked]
+fn lattice(db: &dyn Db, map: Sources) -> Option<Lattice> {
+    Some(Lattice::new(world_keys(db, map).as_ref()?, geometry(db, map).as_ref()?.models[0].bounds))
+}
+
+#[salsa::tracked]
+pub fn entity_text(db: &dyn Db, map: Sources) -> Option<Vec<u8>> {
+    let mut entities = world(db, map).as_ref().ok()?.entities.clone();
+    if let Some(size) = lattice(db, map).as_ref()?.size_key(&entities[0]) {
+        entities[0] = Arc::new(entities[0].with("gridsize", size));
+    }
+    Some(ibsp::entity_text(&entities))
+}
+
+#[salsa::tracked]
+pub fn lamps_and_warnings(db: &dyn Db, map: Sources) -> Option<(Arc<Lamps>, Vec<Diagnostic>)> {
+    let scene = scene(db, map).as_ref().ok()?;
+    Some(db.shop().run("light", |memory| memory.lamps.read(scene)))
+}
+
+#[salsa::tracked]
+fn lamps(db: &dyn Db, map: Sources) -> Option<Arc<Lamps>> {
+    Some(lamps_and_warnings(db, map).as_ref()?.0.clone())
+}
+
+#[salsa::tracked]
+fn rig(db: &dyn Db, map: Sources) -> Option<Shared<Rig>> {
+    let (surfaces, lattice, supersample) = (surfaces(db, map).as_ref()?, (*lattice(db, map))?, db.shop().profile == Profile::Release);
+    Some(Shared::new(db.shop().run("light", |memory| memory.rigger.rig(&surfaces.0, lattice, supersample))))
+}
+
+#[salsa::tracked]
+pub fn direct_light(db: &dyn Db, map: Sources) -> Option<Shared<Lighting>> {
+    let (rig, lamps) = (rig(db, map).as_ref()?, lamps(db, map).as_ref()?);
+    let (lighting, tally) = db.shop().try_run("light", |memory, monitor| Ok((memory.lighter.direct(rig, lamps, monitor)?, memory.lighter.tally())));
+    db.shop().count("light", tally);
+    Some(Shared::new(lighting))
+}
+
+#[salsa::tracked]
+pub fn finished_light(db: &dyn Db, map: Sources) -> Option<Shared<Lighting>> {
+    let direct = direct_light(db, map).as_ref()?;
+    if db.shop().profile != Profile::Release {
+        return Some(direct.clone());
+    }
+    let (rig, lamps) = (rig(db, map).as_ref()?, lamps(db, map).as_ref()?);
+    Some(Shared::new(db.shop().try_run("light", |memory, monitor| memory.lighter.refined(rig, lamps, direct, monitor))))
+}
+
+/// The BSP file, with or without its slow parts.
+#[salsa::tracked(returns(clone))]
+pub fn bsp_file(db: &dyn Db, map: Sources, with_vis: bool, refined: bool) -> Option<Shared<Vec<u8>>> {
+    let (layout, entities) = (layout(db, map).as_ref()?.as_ref().ok()?, entity_text(db, map).as_ref()?);
+    let lighting = if db.shop().stages.light { Some(if refined { finished_light(db, map) } else { direct_light(db, map) }.as_ref()?) } else { None };
+    let pvs = if with_vis { Some(pvs(db, map).as_ref()?) } else { None };
+    Some(Shared::new(db.shop().timed("write", || ibsp::write(layout, entities, lighting.map(Deref::deref), pvs.map(Deref::deref)))))
+}

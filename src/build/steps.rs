@@ -1,0 +1,151 @@
+//! The order in which a build asks its queries: errors first, then what is quick, then what is slow.
+
+use std::sync::Arc;
+
+use salsa::Setter;
+
+use super::publish::File;
+use super::queries::{self, Database, Db, Sources};
+use super::workshop::Workshop;
+use super::{Profile, cached::Product};
+use crate::assets::Library;
+use crate::bsp::Blocked;
+use crate::output::{self, ibsp, text};
+use crate::support::{Diagnostic, Digest, Tally};
+use crate::aas;
+
+/// Why there is no new output.
+pub enum Failure {
+    Error(Diagnostic),
+    /// With its `.lin` file.
+    Leak(Diagnostic, File),
+    Cancelled,
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(error: Diagnostic) -> Self {
+        Self::Error(error)
+    }
+}
+
+/// A query has no answer only after an earlier one has failed, which is then reported instead.
+fn answered<T>(answer: Option<T>) -> Result<T, Diagnostic> {
+    answer.ok_or_else(|| Diagnostic::error("internal-error", "a stage ran without its input"))
+}
+
+/// One map's database, and what it last finished.
+pub struct Steps {
+    db: Database,
+    map: Sources,
+    /// The portals that VIS was last solved for.
+    solved: Option<Digest>,
+    /// The collision that bots were last worked out for, and the result.
+    bots: Option<(Digest, Product)>,
+    /// The geometry and entities that bots were last worked out for.
+    bots_saw: Option<[Digest; 2]>,
+}
+
+impl Steps {
+    pub fn new(shop: Arc<Workshop>, text: Arc<Vec<u8>>, library: Arc<Library>) -> Self {
+        let db = Database::new(shop);
+        Self { map: Sources::new(&db, text, library), db, solved: None, bots: None, bots_saw: None }
+    }
+
+    pub fn set_sources(&mut self, text: &Arc<Vec<u8>>, library: &Arc<Library>) {
+        if self.map.text(&self.db) != text {
+            self.map.set_text(&mut self.db).to(text.clone());
+        }
+        if !Arc::ptr_eq(self.map.library(&self.db), library) {
+            self.map.set_library(&mut self.db).to(library.clone());
+        }
+    }
+
+    /// Goes as far as is needed to know that the map can be built.
+    pub fn check(&self, warnings: &mut Vec<Diagnostic>) -> Result<(), Failure> {
+        let (db, map) = (&self.db, self.map);
+        let scene = queries::scene(db, map).clone()?;
+        warnings.extend_from_slice(&scene.warnings);
+        let world = queries::world(db, map).clone()?;
+        warnings.extend_from_slice(&world.warnings);
+        match answered(queries::reach(db, map).as_ref())? {
+            Ok(_) => {}
+            Err(Blocked::Empty) => {
+                let error = Diagnostic::error("no-entity", "no entity stands in open space, so the map has no inside");
+                return Err(error.hint("add a player start, or move one out of the wall").into());
+            }
+            Err(Blocked::Leak { entity, trail }) => {
+                let error = Diagnostic::error("leak", format!("the map leaks: this {} can be reached from outside", scene.entities[*entity].keys.class()));
+                let error = error.hint("load the .lin file in the editor and follow it to the hole; only opaque structural brushes seal");
+                return Err(Failure::Leak(scene.locate(error, *entity, None), File { extension: "lin", bytes: Arc::new(text::trail(trail)) }));
+            }
+        }
+        ibsp::check_tree(answered(queries::tree(db, map).as_ref())?)?;
+        answered(queries::layout(db, map).clone())??;
+        let space = &answered(queries::surfaces(db, map).as_ref())?.space;
+        for occupant in world.occupants.iter().filter(|occupant| occupant.needs_room && space.buries(occupant.position.as_vec3() - glam::Vec3::Z)) {
+            let warning = Diagnostic::warning("entity-in-solid", format!("this {} is inside a brush", scene.entities[occupant.entity].keys.class()));
+            warnings.push(scene.locate(warning.hint("move it into the open"), occupant.entity, None));
+        }
+        if db.shop().stages.light {
+            warnings.extend_from_slice(&answered(queries::lamps_and_warnings(db, map).as_ref())?.1);
+        }
+        Ok(())
+    }
+
+    /// What bots read, or a little more.
+    fn seen_by_bots(&self) -> Option<[Digest; 2]> {
+        Some([queries::geometry(&self.db, self.map).as_ref()?.digest, Digest::of_bytes(queries::entity_text(&self.db, self.map).as_ref()?)])
+    }
+
+    /// A playable BSP, if the finished output would take much longer.
+    pub fn preview(&self) -> Option<File> {
+        let (db, shop) = (&self.db, self.db.shop());
+        let awaits_vis = shop.stages.vis && self.solved != Some(queries::portals(db, self.map).as_ref()?.graph_digest);
+        let awaits_light = shop.stages.light && shop.profile == Profile::Release;
+        let awaits_bots = shop.stages.aas && self.bots_saw != self.seen_by_bots();
+        let bsp = (awaits_vis || awaits_light || awaits_bots).then(|| queries::bsp_file(db, self.map, shop.stages.vis && !awaits_vis, !awaits_light))??;
+        Some(File { extension: "bsp", bytes: bsp.0 })
+    }
+
+    /// The latest bot file, not yet stamped for any BSP.
+    pub fn last_bots(&self) -> Option<&File> {
+        self.bots.as_ref()?.1.files.first()
+    }
+
+    /// The BSP first.
+    pub fn finish(&mut self) -> Result<Product, Diagnostic> {
+        let (db, map, stages) = (&self.db, self.map, self.db.shop().stages);
+        let bsp = answered(queries::bsp_file(db, map, stages.vis, true))?.0;
+        self.solved = queries::portals(db, map).as_ref().map(|tree| tree.graph_digest);
+        let portals = answered(queries::portal_file(db, map).clone())?;
+        let mut product = Product { files: vec![File { extension: "bsp", bytes: bsp.clone() }, File { extension: "prt", bytes: portals }], warnings: Vec::new() };
+        if stages.aas {
+            let seen = self.seen_by_bots();
+            let bots = match &self.bots {
+                Some((.., bots)) if self.bots_saw == seen => bots.clone(),
+                _ => self.bots_for(&bsp)?,
+            };
+            self.bots_saw = seen;
+            product.files.extend(bots.files);
+            product.warnings = bots.warnings;
+        }
+        Ok(product)
+    }
+
+    /// Works from the bytes of a BSP, so that one from any compiler will do.
+    pub fn bots_for(&mut self, bsp: &[u8]) -> Result<Product, Diagnostic> {
+        let shop = self.db.shop();
+        let world = shop.run("aas", |_| aas::World::read(bsp))?;
+        let digest = world.digest();
+        let remembered = self.bots.as_ref().filter(|(last, _)| *last == digest).map(|(.., product)| product.clone());
+        let product = remembered.or_else(|| shop.cached.bots(digest)).unwrap_or_else(|| {
+            let (bytes, built) = shop.try_run("aas", |memory, monitor| memory.aas.build(&world, monitor).map(|built| (output::aas::write(&built.navigation), built)));
+            shop.count("aas", Tally { computed: built.computed, reused: built.reused });
+            let product = Product { files: vec![File { extension: "aas", bytes: Arc::new(bytes) }], warnings: built.warnings };
+            shop.cached.keep_bots(digest, &product);
+            product
+        });
+        self.bots = Some((digest, product.clone()));
+        Ok(product)
+    }
+}

@@ -1,0 +1,102 @@
+//! What queries work with but do not depend on: threads, each stage's memory, and the clock.
+//!
+//! A stage's memory changes how long it takes and never what it returns, so it can stay outside salsa's graph.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use rayon::ThreadPool;
+
+use super::cached::Cached;
+use super::{Profile, StageReport, Stages};
+use crate::bsp::{BrushPlacer, Gatherer, Partitioner, SurfaceMaker};
+use crate::light::{LampReader, Lighter, Rigger};
+use crate::source::Reader;
+use crate::support::{Cancel, Cancelled, Monitor, Tally};
+use crate::{aas, vis};
+
+/// The names in a report.
+pub const STAGES: [&str; 7] = ["parse", "tree", "surfaces", "vis", "light", "aas", "write"];
+
+#[derive(Default)]
+pub struct Memory {
+    pub reader: Reader,
+    pub gatherer: Gatherer,
+    pub rough: Partitioner,
+    pub fine: Partitioner,
+    pub surfaces: SurfaceMaker,
+    pub brushes: BrushPlacer,
+    pub vis: vis::Solver,
+    pub lamps: LampReader,
+    pub rigger: Rigger,
+    pub lighter: Lighter,
+    pub aas: aas::Builder,
+}
+
+pub struct Workshop {
+    pub profile: Profile,
+    pub stages: Stages,
+    pub cached: Cached,
+    pub pool: Arc<ThreadPool>,
+    memory: Mutex<Memory>,
+    cancel: Mutex<Cancel>,
+    running: Mutex<Option<(&'static str, Arc<Monitor>)>>,
+    reports: Mutex<BTreeMap<&'static str, StageReport>>,
+}
+
+impl Workshop {
+    pub fn new(profile: Profile, stages: Stages, cached: Cached, pool: Arc<ThreadPool>) -> Self {
+        Self { profile, stages, cached, pool, memory: Mutex::default(), cancel: Mutex::default(), running: Mutex::default(), reports: Mutex::default() }
+    }
+
+    /// Starts a build. A stage that does not run in it has reused all that it had.
+    pub fn begin(&self, cancel: &Cancel) {
+        self.cancel.lock().clone_from(cancel);
+        for report in self.reports.lock().values_mut() {
+            *report = StageReport { ms: 0.0, computed: 0, reused: report.computed + report.reused };
+        }
+    }
+
+    /// Runs `work` on the pool, which must not call salsa, and charges the time to `stage`.
+    ///
+    /// Cancellation unwinds from here with a [`Cancelled`], as salsa's own does, so that no memo is left half made.
+    pub fn try_run<T: Send>(&self, stage: &'static str, work: impl FnOnce(&mut Memory, &Monitor) -> Result<T, Cancelled> + Send) -> T {
+        let monitor = Arc::new(Monitor::new(self.cancel.lock().clone()));
+        *self.running.lock() = Some((stage, monitor.clone()));
+        let result = self.timed(stage, || {
+            let memory = &mut *self.memory.lock();
+            monitor.check().and_then(|()| self.pool.install(|| work(memory, &monitor)))
+        });
+        *self.running.lock() = None;
+        result.unwrap_or_else(|cancelled| std::panic::resume_unwind(Box::new(cancelled)))
+    }
+
+    /// As [`try_run`](Self::try_run), for work too short to be worth stopping.
+    pub fn run<T: Send>(&self, stage: &'static str, work: impl FnOnce(&mut Memory) -> T + Send) -> T {
+        self.try_run(stage, |memory, _| Ok(work(memory)))
+    }
+
+    pub fn timed<T>(&self, stage: &'static str, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = work();
+        self.reports.lock().entry(stage).or_default().ms += start.elapsed().as_secs_f64() * 1000.0;
+        result
+    }
+
+    pub fn count(&self, stage: &'static str, tally: Tally) {
+        let mut reports = self.reports.lock();
+        let report = reports.entry(stage).or_default();
+        (report.computed, report.reused) = (tally.computed, tally.reused);
+    }
+
+    pub fn reports(&self) -> BTreeMap<&'static str, StageReport> {
+        self.reports.lock().clone()
+    }
+
+    /// The stage that is running, with its units done and in all.
+    pub fn progress(&self) -> Option<(&'static str, (usize, usize))> {
+        self.running.lock().as_ref().map(|(stage, monitor)| (*stage, monitor.progress()))
+    }
+}

@@ -1,0 +1,133 @@
+//! Quake 3's BSP file, IBSP 46.
+//!
+//! A [`Layout`] numbers everything and packs the charts onto pages; only geometry goes into it. [`write`] then adds
+//! entities, light and visibility, so an edit to those costs little more than a copy.
+
+mod collision;
+mod drawing;
+mod limits;
+mod pages;
+mod records;
+mod shaders;
+
+use std::sync::Arc;
+
+use bytemuck::cast_slice;
+use glam::{DAffine3, DVec3, Vec3};
+
+use self::collision::Collision;
+use self::drawing::Drawing;
+pub use self::limits::{check_entities, check_geometry, check_tree};
+use self::records::{LeafRecord, ModelRecord};
+use self::shaders::Shaders;
+use crate::bsp::{Leaves, Surfaces, Tree};
+use crate::geometry::Bounds;
+use crate::light::Lighting;
+use crate::source::Keys;
+use crate::support::Diagnostic;
+use crate::vis::Pvs;
+
+const HEADER_BYTES: usize = 8 + 17 * 8;
+
+/// A room that is drawn, blown up, wherever the sky is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Skybox {
+    pub inside: DVec3,
+    pub transform: DAffine3,
+}
+
+pub struct Layout {
+    shaders: Shaders,
+    collision: Collision,
+    drawing: Drawing,
+    leaves: Vec<LeafRecord>,
+    models: Vec<ModelRecord>,
+}
+
+impl Layout {
+    /// `brush_leaves` has an entry for each part of the geometry. Without `lit`, no surface gets a lightmap.
+    pub fn new(tree: &Tree, surfaces: &Surfaces, brush_leaves: &[Option<Leaves>], skybox: Option<Skybox>, lit: bool) -> Result<Self, Diagnostic> {
+        let geometry = &surfaces.space.geometry;
+        let mut shaders = Shaders::default();
+        let numbers: Vec<_> = surfaces.drawn.iter().map(|surface| shaders.of_surface(&surface.style.material, &geometry.library)).collect();
+        let (collision, drawing) = rayon::join(|| Collision::new(geometry, tree, brush_leaves, &mut shaders), || Drawing::new(surfaces, tree, &numbers, skybox, lit));
+        limits::check_pages(drawing.pages, surfaces)?;
+        let leaf = |(at, leaf): (usize, &crate::bsp::Leaf)| LeafRecord {
+            zone: tree.zones[at],
+            bounds: records::whole_bounds(leaf.bounds),
+            surfaces: drawing.leaf_surfaces.run(at),
+            brushes: collision.leaf_brushes.run(at),
+        };
+        let leaves = tree.partition.leaves().enumerate().map(leaf).collect();
+        let model = |(at, model): (usize, &crate::bsp::Model)| {
+            let origin = model.origin.as_vec3();
+            let bounds = if model.bounds.is_empty() { Bounds::point(Vec3::ZERO) } else { Bounds { min: model.bounds.min - origin, max: model.bounds.max - origin } };
+            ModelRecord { bounds, surfaces: drawing.models[at], brushes: collision.models[at] }
+        };
+        let models = geometry.models.iter().enumerate().map(model).collect();
+        Ok(Self { shaders, collision, drawing, leaves, models })
+    }
+}
+
+/// The entity lump.
+pub fn entity_text(entities: &[Arc<Keys>]) -> Vec<u8> {
+    let mut text = Vec::new();
+    for keys in entities {
+        text.extend(b"{\n");
+        for (key, value) in keys.pairs() {
+            [&b"\""[..], key, b"\" \"", value, b"\"\n"].iter().for_each(|part| text.extend_from_slice(part));
+        }
+        text.extend(b"}\n");
+    }
+    text.push(0);
+    text
+}
+
+/// The whole file. Without `pvs` every cluster sees every other.
+pub fn write(layout: &Layout, entities: &[u8], lighting: Option<&Lighting>, pvs: Option<&Pvs>) -> Vec<u8> {
+    let Layout { shaders, collision, drawing, leaves, models } = layout;
+    let visibility = pvs.map(|pvs| [cast_slice(&[pvs.clusters as u32, pvs.row_bytes as u32]), &pvs.rows[..]].concat()).unwrap_or_default();
+    const VERTICES: usize = 10;
+    const LIGHTMAPS: usize = 14;
+    let lumps: [&[u8]; 17] = [
+        entities,
+        cast_slice(&shaders.records),
+        cast_slice(&collision.planes),
+        cast_slice(&collision.nodes),
+        cast_slice(leaves),
+        cast_slice(&drawing.leaf_surfaces.members),
+        cast_slice(&collision.leaf_brushes.members),
+        cast_slice(models),
+        cast_slice(&collision.brushes),
+        cast_slice(&collision.sides),
+        cast_slice(&drawing.vertices),
+        cast_slice(&drawing.indexes),
+        cast_slice(&collision.fogs),
+        cast_slice(&drawing.surfaces),
+        &[],
+        lighting.map_or(&[], |lighting| cast_slice(&lighting.grid)),
+        &visibility,
+    ];
+    let lightmap_bytes = drawing.pages * pages::PAGE_BYTES;
+    // One renderer reads a page past the end of a lone lightmap, so the file must go on that far.
+    let least_length = HEADER_BYTES + if drawing.pages == 1 { 2 * pages::PAGE_BYTES } else { 0 };
+    let mut file = Vec::with_capacity(least_length + lightmap_bytes + lumps.iter().map(|lump| lump.len() + 3).sum::<usize>());
+    file.resize(HEADER_BYTES + lightmap_bytes, 0);
+    let mut directory = [[HEADER_BYTES as u32, lightmap_bytes as u32]; 17];
+    for (at, lump) in lumps.into_iter().enumerate().filter(|&(at, _)| at != LIGHTMAPS) {
+        directory[at] = [file.len() as u32, lump.len() as u32];
+        file.extend_from_slice(lump);
+        file.resize(file.len().next_multiple_of(4), 0);
+    }
+    file.resize(file.len().max(least_length), 0);
+    file[..8].copy_from_slice(b"IBSP\x2e\0\0\0");
+    file[8..HEADER_BYTES].copy_from_slice(cast_slice(&directory));
+    if let Some(lighting) = lighting {
+        let (before, vertices) = file.split_at_mut(directory[VERTICES][0] as usize);
+        drawing.paint(lighting, &mut before[HEADER_BYTES..][..lightmap_bytes], vertices);
+    }
+    file
+}
+
+// Records are written as they lie in memory.
+const _: () = assert!(cfg!(target_endian = "little"));
