@@ -31,7 +31,11 @@ pub(super) fn of_surface(surface: &Surface, partition: &Partition) -> Leaves {
         list(partition.locate(flare.position.as_dvec3()));
     } else if material.traits.contains(Traits::AUTOSPRITE) {
         let bounds = surface.mesh.bounds();
-        partition.touch(&[bounds.centre().as_dvec3()], f64::from(bounds.size().length()) / 2.0 + sway, &mut list);
+        partition.touch(
+            &[bounds.centre().as_dvec3()],
+            f64::from(bounds.size().length()) / 2.0 + sway,
+            &mut list,
+        );
     }
     // The true curve bulges past its triangles.
     let margin = sway + if matches!(surface.form, Form::Patch(_)) { f64::from(FLATNESS) } else { 0.0 };
@@ -43,7 +47,12 @@ pub(super) fn of_surface(surface: &Surface, partition: &Partition) -> Leaves {
         }
         let sides: &[f64] = if material.traits.contains(Traits::TWO_SIDED) { &[1.0, -1.0] } else { &[1.0] };
         for side in sides {
-            partition.pour(corners.into_iter().collect(), area_vector(triangle).as_dvec3() * side, ON_PLANE, |at, _| list(at));
+            partition.pour(
+                corners.into_iter().collect(),
+                area_vector(triangle).as_dvec3() * side,
+                ON_PLANE,
+                |at, _| list(at),
+            );
         }
     }
     leaves.sort_unstable();
@@ -61,7 +70,9 @@ fn of_brush(solid: &Solid, partition: &Partition) -> Leaves {
     partition.touch(&corners, -BRUSH_DEPTH, |at| {
         // A solid leaf on the rim of the grid reaches past its box.
         let leaf = partition.leaf(at);
-        let is_clear = |side: &super::world::Side| -f64::from(leaf.bounds.support(-side.plane.normal.as_vec3())) > side.plane.dist + 0.1;
+        let is_clear = |side: &super::world::Side| {
+            -f64::from(leaf.bounds.support(-side.plane.normal.as_vec3())) > side.plane.dist + 0.1
+        };
         if !leaf.open || !solid.sides.iter().any(is_clear) {
             leaves.push(at);
         }
@@ -83,7 +94,9 @@ impl BrushPlacer {
         let changed = partition.changed_places(self.partition.replace(partition.clone()).as_deref());
         let is_world_fog = |solid: &Solid| !solid.drawn && solid.contents.fog.is_some();
         geometry.parts.map_locally(&mut self.leaves, &changed, 1.0, |part: &Item<Part>| {
-            part.solid().filter(|solid| solid.group.model == 0 && !is_world_fog(solid)).map(|solid| of_brush(solid, partition))
+            part.solid()
+                .filter(|solid| solid.group.model == 0 && !is_world_fog(solid))
+                .map(|solid| of_brush(solid, partition))
         })
     }
 }

@@ -37,12 +37,17 @@ impl Space {
     /// Whether there is no room at `point` or within a couple of units of it.
     pub fn buries(&self, point: Vec3) -> bool {
         let around = self.around(Bounds::point(point).grown(2.0), 0.0);
-        !around.is_open(point) && !Vec3::AXES.iter().any(|&axis| around.is_open(point + axis * 2.0) || around.is_open(point - axis * 2.0))
+        !around.is_open(point)
+            && !Vec3::AXES
+                .iter()
+                .any(|&axis| around.is_open(point + axis * 2.0) || around.is_open(point - axis * 2.0))
     }
 
     /// Whether any of `place` may be inside the map.
     pub fn may_be_open(&self, place: Bounds) -> bool {
-        let corners = [0, 1, 2, 3, 4, 5, 6, 7].map(|at| Vec3::select(glam::bvec3(at & 1 > 0, at & 2 > 0, at & 4 > 0), place.max, place.min).as_dvec3());
+        let corners = [0, 1, 2, 3, 4, 5, 6, 7].map(|at| {
+            Vec3::select(glam::bvec3(at & 1 > 0, at & 2 > 0, at & 4 > 0), place.max, place.min).as_dvec3()
+        });
         let mut found = false;
         self.partition.touch(&corners, 0.5, |at| found |= self.partition.leaf(at).open);
         found
@@ -53,7 +58,10 @@ impl Space {
         let mut places = self.partition.changed_places(old.map(|old| &*old.partition));
         if let Some(old) = old {
             let (removed, added) = self.geometry.parts.changes_since(&old.geometry.parts);
-            let parts = removed.iter().map(|&at| &old.geometry.parts[at]).chain(added.iter().map(|&at| &self.geometry.parts[at]));
+            let parts = removed
+                .iter()
+                .map(|&at| &old.geometry.parts[at])
+                .chain(added.iter().map(|&at| &self.geometry.parts[at]));
             places.extend(parts.filter(|part| filling(part).is_some()).map(|part| part.bounds));
         }
         places
@@ -63,12 +71,18 @@ impl Space {
 impl Surroundings<'_> {
     /// The same, for a smaller box.
     pub fn within(&self, place: Bounds) -> Self {
-        Self { solids: self.solids.iter().filter(|(bounds, _)| bounds.overlaps(&place)).copied().collect(), ..*self }
+        Self {
+            solids: self.solids.iter().filter(|(bounds, _)| bounds.overlaps(&place)).copied().collect(),
+            ..*self
+        }
     }
 
     pub fn is_open(&self, point: Vec3) -> bool {
         let exact = point.as_dvec3();
-        !self.solids.iter().any(|(bounds, solid)| bounds.contains(point) && solid.contains(exact, self.margin.into()))
+        !self
+            .solids
+            .iter()
+            .any(|(bounds, solid)| bounds.contains(point) && solid.contains(exact, self.margin.into()))
             && self.partition.leaf(self.partition.locate(exact)).open
     }
 }

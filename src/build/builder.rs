@@ -110,22 +110,38 @@ impl MapBuilder {
         let shop = self.shop()?;
         shop.begin(&run.request.cancel);
         let text = Arc::new(read(&self.path)?);
-        let is_compiled = self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bsp"));
+        let is_compiled =
+            self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bsp"));
         let library = self.library(is_compiled);
         run.diagnostics.extend(library.problems());
-        let unchanged = self.last.take().filter(|last| last.text == text && Arc::ptr_eq(&last.library, &library));
+        let unchanged =
+            self.last.take().filter(|last| last.text == text && Arc::ptr_eq(&last.library, &library));
         let cached = || {
             let product = shop.cached.finished(&text, &library)?;
-            Some(Last { text: text.clone(), library: library.clone(), product, wants_warming: run.request.preview })
+            Some(Last {
+                text: text.clone(),
+                library: library.clone(),
+                product,
+                wants_warming: run.request.preview,
+            })
         };
         // With a warm database, an edit is built sooner than its source is even hashed and looked up.
         let last = match unchanged.or_else(|| (self.steps.is_none() && !is_compiled).then(cached)?) {
             Some(last) => last,
             None => {
-                let mut steps = self.steps.take().unwrap_or_else(|| Steps::new(shop.clone(), text.clone(), library.clone()));
+                let mut steps = self
+                    .steps
+                    .take()
+                    .unwrap_or_else(|| Steps::new(shop.clone(), text.clone(), library.clone()));
                 steps.set_sources(&text, &library);
                 let request = run.request;
-                let work = || if is_compiled { Ok(steps.bots_for(&text)?) } else { self.compile(&mut steps, &shop, run) };
+                let work = || {
+                    if is_compiled {
+                        Ok(steps.bots_for(&text)?)
+                    } else {
+                        self.compile(&mut steps, &shop, run)
+                    }
+                };
                 let product = catch_cancel(|| with_progress(&shop, request, work));
                 self.steps = Some(steps);
                 let product = product.map_err(|Cancelled| Failure::Cancelled)??;
@@ -138,9 +154,12 @@ impl MapBuilder {
         let last = self.last.insert(last);
         run.diagnostics.extend_from_slice(&last.product.warnings);
         if self.settings.deny_warnings && !run.diagnostics.is_empty() {
-            return Err(Diagnostic::error("denied-warnings", "the map has warnings, and they are denied").into());
+            return Err(
+                Diagnostic::error("denied-warnings", "the map has warnings, and they are denied").into()
+            );
         }
-        let (files, bsp) = (&last.product.files, if is_compiled { &last.text } else { &last.product.files[0].bytes });
+        let (files, bsp) =
+            (&last.product.files, if is_compiled { &last.text } else { &last.product.files[0].bytes });
         let computed = shop.timed("write", || self.publisher.publish(files, Some(bsp)))?;
         shop.count("write", Tally { computed, reused: files.len() - computed });
         self.publisher.remove_trail();
@@ -151,10 +170,14 @@ impl MapBuilder {
         let before = run.diagnostics.len();
         steps.check(&mut run.diagnostics)?;
         // A warning that only comes later could still forbid any output.
-        if let Some(bsp) = (run.request.preview && !self.settings.deny_warnings).then(|| steps.preview()).flatten() {
+        if let Some(bsp) =
+            (run.request.preview && !self.settings.deny_warnings).then(|| steps.preview()).flatten()
+        {
             let files: Vec<_> = [bsp].into_iter().chain(steps.last_bots().cloned()).collect();
             shop.timed("write", || self.publisher.publish(&files, Some(&files[0].bytes)))?;
-            run.request.listener.inspect(|listener| listener(Event::Preview(self.report(run, &files, false))));
+            run.request
+                .listener
+                .inspect(|listener| listener(Event::Preview(self.report(run, &files, false))));
         }
         let Product { files, warnings } = steps.finish()?;
         Ok(Product { files, warnings: run.diagnostics.drain(before..).chain(warnings).collect() })
@@ -165,7 +188,8 @@ impl MapBuilder {
             return Ok(shop.clone());
         }
         let Settings { profile, stages, jobs, .. } = self.settings;
-        let pool = self.compiler.pool(jobs).map_err(|error| Diagnostic::error("no-threads", error.to_string()))?;
+        let pool =
+            self.compiler.pool(jobs).map_err(|error| Diagnostic::error("no-threads", error.to_string()))?;
         let cached = Cached::new(self.compiler.store(&self.settings), profile, stages);
         Ok(self.shop.insert(Arc::new(Workshop::new(profile, stages, cached, pool))).clone())
     }
@@ -173,10 +197,13 @@ impl MapBuilder {
     fn library(&mut self, is_compiled: bool) -> Arc<Library> {
         let fresh = self.library.take().filter(|library| !library.is_stale());
         let open = || {
-            let is_maps = |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("maps"));
+            let is_maps =
+                |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("maps"));
             let own = self.path.ancestors().skip(1).find(is_maps).and_then(Path::parent);
-            let own = own.map(|folder| if folder.as_os_str().is_empty() { Path::new(".") } else { folder }.to_owned());
-            let folders: Vec<_> = self.settings.bases.iter().cloned().chain(own).filter(|_| !is_compiled).collect();
+            let own = own
+                .map(|folder| if folder.as_os_str().is_empty() { Path::new(".") } else { folder }.to_owned());
+            let folders: Vec<_> =
+                self.settings.bases.iter().cloned().chain(own).filter(|_| !is_compiled).collect();
             Arc::new(Library::open(&folders, &self.compiler.shelf))
         };
         let library = fresh.unwrap_or_else(open);
@@ -184,39 +211,59 @@ impl MapBuilder {
     }
 
     fn report(&self, run: &Run, files: &[File], finished: bool) -> Report {
-        let in_map = |diagnostic: &Diagnostic| Diagnostic { file: diagnostic.file.clone().or(Some(self.path.to_string_lossy().into())), ..diagnostic.clone() };
+        let in_map = |diagnostic: &Diagnostic| Diagnostic {
+            file: diagnostic.file.clone().or(Some(self.path.to_string_lossy().into())),
+            ..diagnostic.clone()
+        };
         let reports = self.shop.as_ref().map(|shop| shop.reports()).unwrap_or_default();
         let stages = self.settings.stages;
-        let is_on = |stage: &&str| !matches!((*stage, stages.vis, stages.light, stages.aas), ("vis", false, ..) | ("light", _, false, _) | ("aas", .., false));
+        let is_on = |stage: &&str| {
+            !matches!(
+                (*stage, stages.vis, stages.light, stages.aas),
+                ("vis", false, ..) | ("light", _, false, _) | ("aas", .., false)
+            )
+        };
         Report {
             map: self.path.clone(),
             ok: !run.diagnostics.iter().any(Diagnostic::is_error),
             finished,
             outputs: files.iter().map(|file| self.publisher.path(file.extension)).collect(),
             diagnostics: run.diagnostics.iter().map(in_map).collect(),
-            stages: STAGES.into_iter().filter(is_on).map(|stage| (stage.into(), reports.get(stage).copied().unwrap_or_default())).collect(),
+            stages: STAGES
+                .into_iter()
+                .filter(is_on)
+                .map(|stage| (stage.into(), reports.get(stage).copied().unwrap_or_default()))
+                .collect(),
             ms: run.start.elapsed().as_secs_f64() * 1000.0,
         }
     }
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
-    let unreadable = |error: std::io::Error| Diagnostic::error("unreadable-source", format!("cannot read the map: {error}"));
+    let unreadable = |error: std::io::Error| {
+        Diagnostic::error("unreadable-source", format!("cannot read the map: {error}"))
+    };
     let metadata = std::fs::metadata(path).map_err(unreadable)?;
     if !metadata.is_file() {
         return Err(unreadable(std::io::Error::other("it is not a plain file")));
     }
     if metadata.len() > MAX_SOURCE_BYTES {
-        return Err(Diagnostic::error("limit", format!("the file is larger than {} MiB", MAX_SOURCE_BYTES >> 20)));
+        return Err(Diagnostic::error(
+            "limit",
+            format!("the file is larger than {} MiB", MAX_SOURCE_BYTES >> 20),
+        ));
     }
     let mut text = Vec::with_capacity(metadata.len() as usize + 1);
-    std::fs::File::open(path).and_then(|file| file.take(MAX_SOURCE_BYTES).read_to_end(&mut text)).map_err(unreadable)?;
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_SOURCE_BYTES).read_to_end(&mut text))
+        .map_err(unreadable)?;
     Ok(text)
 }
 
 /// Ends the unwinding that [`Workshop::try_run`] starts, and lets any other go on.
 fn catch_cancel<T>(work: impl FnOnce() -> T) -> Result<T, Cancelled> {
-    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| *payload.downcast().unwrap_or_else(|other| panic::resume_unwind(other)))
+    panic::catch_unwind(AssertUnwindSafe(work))
+        .map_err(|payload| *payload.downcast().unwrap_or_else(|other| panic::resume_unwind(other)))
 }
 
 /// Tells the listener how far `work` has got, for as long as it runs.

@@ -59,7 +59,11 @@ fn bots_key(collision: Digest) -> Key {
 
 impl Cached {
     pub fn new(store: Option<Arc<Store>>, profile: Profile, stages: Stages) -> Self {
-        Self { store, settings: [profile as u8, stages.vis.into(), stages.light.into(), stages.aas.into()], unsaved: Mutex::default() }
+        Self {
+            store,
+            settings: [profile as u8, stages.vis.into(), stages.light.into(), stages.aas.into()],
+            unsaved: Mutex::default(),
+        }
     }
 
     fn defer(&self, kind: &'static str, write: impl FnOnce(&Store, &mut Batch) + Send + 'static) {
@@ -86,31 +90,52 @@ impl Cached {
         let store = self.store.as_ref()?;
         let mut source = key("source", text);
         let sets = store.get::<ReadSets>(&source.put(&self.settings).finish())?;
-        let set = sets.sets.iter().find(|set| Reads::from_bytes(set).is_some_and(|reads| library.first_difference(&reads).is_none()))?;
+        let set = sets.sets.iter().find(|set| {
+            Reads::from_bytes(set).is_some_and(|reads| library.first_difference(&reads).is_none())
+        })?;
         read_product(store, &source.put(set).finish())
     }
 
     pub fn keep_finished(&self, text: &Arc<Vec<u8>>, library: &Arc<Library>, product: &Product) {
-        let (text, library, product, settings) = (text.clone(), library.clone(), product.clone(), self.settings);
+        let (text, library, product, settings) =
+            (text.clone(), library.clone(), product.clone(), self.settings);
         self.defer("finished", move |store, batch| {
             let mut source = key("source", &text);
             let (sets_key, set) = (source.put(&settings).finish(), library.reads().to_bytes());
             batch.add(source.put(&set).finish(), &archived(&product));
             let earlier = store.get::<ReadSets>(&sets_key);
-            let others = earlier.iter().flat_map(|earlier| earlier.sets.iter()).map(|other| other.to_vec()).filter(|other| *other != set);
-            batch.add(sets_key, &ReadSets { sets: [set.clone()].into_iter().chain(others).take(READ_SETS).collect() });
+            let others = earlier
+                .iter()
+                .flat_map(|earlier| earlier.sets.iter())
+                .map(|other| other.to_vec())
+                .filter(|other| *other != set);
+            batch.add(
+                sets_key,
+                &ReadSets { sets: [set.clone()].into_iter().chain(others).take(READ_SETS).collect() },
+            );
         });
     }
 
     pub fn visibility(&self, portals: Digest, quality: Quality) -> Option<Pvs> {
         let found = self.store.as_ref()?.get::<Visibility>(&visibility_key(portals, quality))?;
-        Some(Pvs { clusters: found.clusters.to_native() as usize, row_bytes: found.row_bytes.to_native() as usize, rows: found.rows.to_vec() })
+        Some(Pvs {
+            clusters: found.clusters.to_native() as usize,
+            row_bytes: found.row_bytes.to_native() as usize,
+            rows: found.rows.to_vec(),
+        })
     }
 
     pub fn keep_visibility(&self, portals: Digest, quality: Quality, pvs: &Arc<Pvs>) {
         let pvs = pvs.clone();
         self.defer("visibility", move |_, batch| {
-            batch.add(visibility_key(portals, quality), &Visibility { clusters: pvs.clusters as u32, row_bytes: pvs.row_bytes as u32, rows: pvs.rows.clone() });
+            batch.add(
+                visibility_key(portals, quality),
+                &Visibility {
+                    clusters: pvs.clusters as u32,
+                    row_bytes: pvs.row_bytes as u32,
+                    rows: pvs.rows.clone(),
+                },
+            );
         });
     }
 
@@ -125,7 +150,11 @@ impl Cached {
 }
 
 fn archived(product: &Product) -> Finished {
-    let outputs = product.files.iter().map(|file| Output { extension: file.extension.into(), bytes: file.bytes.to_vec() }).collect();
+    let outputs = product
+        .files
+        .iter()
+        .map(|file| Output { extension: file.extension.into(), bytes: file.bytes.to_vec() })
+        .collect();
     Finished { outputs, warnings: serde_json::to_vec(&product.warnings).unwrap_or_default() }
 }
 
@@ -136,5 +165,8 @@ fn read_product(store: &Store, key: &Key) -> Option<Product> {
         let extension = EXTENSIONS.into_iter().find(|known| output.extension == *known)?;
         Some(File { extension, bytes: Arc::new(output.bytes.to_vec()) })
     });
-    Some(Product { files: files.collect::<Option<_>>()?, warnings: serde_json::from_slice(&found.warnings).ok()? })
+    Some(Product {
+        files: files.collect::<Option<_>>()?,
+        warnings: serde_json::from_slice(&found.warnings).ok()?,
+    })
 }

@@ -51,8 +51,13 @@ fn stamp(metadata: &fs::Metadata) -> Stamp {
 
 impl Publisher {
     pub fn new(map: &Path, out: Option<&Path>) -> Self {
-        let folder = out.or(map.parent()).filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        Self { folder: folder.to_owned(), stem: map.file_stem().unwrap_or_default().to_owned(), written: FxHashMap::default() }
+        let folder =
+            out.or(map.parent()).filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        Self {
+            folder: folder.to_owned(),
+            stem: map.file_stem().unwrap_or_default().to_owned(),
+            written: FxHashMap::default(),
+        }
     }
 
     pub fn path(&self, extension: &str) -> PathBuf {
@@ -62,22 +67,38 @@ impl Publisher {
     /// Makes the disk hold `files`, and returns how many had to be written. An AAS file is stamped for `bsp`.
     pub fn publish(&mut self, files: &[File], bsp: Option<&Arc<Vec<u8>>>) -> Result<usize, Diagnostic> {
         let companion = |file: &File| bsp.filter(|_| file.extension == "aas").cloned();
-        let outdated: Vec<_> = files.iter().filter(|file| !self.holds(file, companion(file).as_ref())).collect();
+        let outdated: Vec<_> =
+            files.iter().filter(|file| !self.holds(file, companion(file).as_ref())).collect();
         // The checksum takes as long as the write does, so the two go side by side.
         let staged: Vec<_> = std::thread::scope(|scope| {
             let this = &*self;
-            let stage = move |file: &File| this.stage(file, companion(file).as_deref()).map_err(|error| this.failure(file, &error));
-            let others: Vec<_> = outdated.iter().skip(1).map(|file| scope.spawn(move || stage(file))).collect();
+            let stage = move |file: &File| {
+                this.stage(file, companion(file).as_deref()).map_err(|error| this.failure(file, &error))
+            };
+            let others: Vec<_> =
+                outdated.iter().skip(1).map(|file| scope.spawn(move || stage(file))).collect();
             let first = outdated.first().map(|file| stage(file));
-            first.into_iter().chain(others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))).collect::<Result<_, _>>()
+            first
+                .into_iter()
+                .chain(
+                    others
+                        .into_iter()
+                        .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+                )
+                .collect::<Result<_, _>>()
         })?;
         let mut count = 0;
         for (file, (temporary, stamp)) in outdated.into_iter().zip(staged) {
             if let Some(temporary) = temporary {
-                temporary.persist(self.path(file.extension)).map_err(|error| self.failure(file, &error.error))?;
+                temporary
+                    .persist(self.path(file.extension))
+                    .map_err(|error| self.failure(file, &error.error))?;
                 count += 1;
             }
-            self.written.insert(file.extension, Written { bytes: file.bytes.clone(), companion: companion(file), stamp });
+            self.written.insert(
+                file.extension,
+                Written { bytes: file.bytes.clone(), companion: companion(file), stamp },
+            );
         }
         Ok(count)
     }
@@ -86,7 +107,8 @@ impl Publisher {
         self.written.get(file.extension).is_some_and(|written| {
             Arc::ptr_eq(&written.bytes, &file.bytes)
                 && written.companion.as_ref().map(Arc::as_ptr) == companion.map(Arc::as_ptr)
-                && fs::metadata(self.path(file.extension)).is_ok_and(|metadata| stamp(&metadata) == written.stamp)
+                && fs::metadata(self.path(file.extension))
+                    .is_ok_and(|metadata| stamp(&metadata) == written.stamp)
         })
     }
 
@@ -99,7 +121,8 @@ impl Publisher {
         });
         let (bytes, path) = (stamped.as_ref().unwrap_or(&file.bytes), self.path(file.extension));
         if !self.written.contains_key(file.extension)
-            && let Some(metadata) = fs::metadata(&path).ok().filter(|metadata| metadata.len() == bytes.len() as u64)
+            && let Some(metadata) =
+                fs::metadata(&path).ok().filter(|metadata| metadata.len() == bytes.len() as u64)
             && fs::read(&path).is_ok_and(|old| old == *bytes)
         {
             return Ok((None, stamp(&metadata)));
@@ -113,7 +136,10 @@ impl Publisher {
     /// With the permissions of any new file, rather than a temporary one's.
     fn temporary(&self) -> io::Result<NamedTempFile> {
         fs::create_dir_all(&self.folder)?;
-        tempfile::Builder::new().prefix(TEMPORARY_PREFIX).suffix(".tmp").make_in(&self.folder, |path| fs::File::create_new(path))
+        tempfile::Builder::new()
+            .prefix(TEMPORARY_PREFIX)
+            .suffix(".tmp")
+            .make_in(&self.folder, |path| fs::File::create_new(path))
     }
 
     fn failure(&self, file: &File, error: &io::Error) -> Diagnostic {
@@ -131,8 +157,16 @@ impl Publisher {
     pub fn sweep(&self) {
         let is_abandoned = |entry: &fs::DirEntry| {
             entry.file_name().as_encoded_bytes().starts_with(TEMPORARY_PREFIX.as_bytes())
-                && entry.metadata().and_then(|metadata| metadata.modified()).is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER))
+                && entry
+                    .metadata()
+                    .and_then(|metadata| metadata.modified())
+                    .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER))
         };
-        fs::read_dir(&self.folder).into_iter().flatten().flatten().filter(is_abandoned).for_each(|entry| drop(fs::remove_file(entry.path())));
+        fs::read_dir(&self.folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(is_abandoned)
+            .for_each(|entry| drop(fs::remove_file(entry.path())));
     }
 }

@@ -87,7 +87,9 @@ impl<T> Deref for Shared<T> {
 pub fn scene(db: &dyn Db, map: Sources) -> Result<Shared<Scene>, Diagnostic> {
     let (text, library) = (map.text(db), map.library(db));
     // The first lookup indexes every shader script, which can be done while the map is parsed.
-    let ((scene, tally), _) = db.shop().run("parse", |memory| rayon::join(|| (memory.reader.read(text), memory.reader.tally()), || library.material(b"noshader")));
+    let ((scene, tally), _) = db.shop().run("parse", |memory| {
+        rayon::join(|| (memory.reader.read(text), memory.reader.tally()), || library.material(b"noshader"))
+    });
     db.shop().count("parse", tally);
     scene.map(Shared::new)
 }
@@ -125,14 +127,21 @@ fn rough_partition(db: &dyn Db, map: Sources) -> Option<Shared<Partition>> {
 
 #[salsa::tracked]
 pub fn reach(db: &dyn Db, map: Sources) -> Option<Result<Reach, Blocked>> {
-    let (structure, rough, world) = (structure(db, map).as_ref()?, rough_partition(db, map).as_ref()?, world(db, map).as_ref().ok()?);
+    let (structure, rough, world) =
+        (structure(db, map).as_ref()?, rough_partition(db, map).as_ref()?, world(db, map).as_ref().ok()?);
     Some(db.shop().timed("tree", || Reach::flood(structure, rough, &world.occupants)))
 }
 
 #[salsa::tracked]
 pub fn tree(db: &dyn Db, map: Sources) -> Option<Shared<Tree>> {
-    let (structure, rough, reach) = (structure(db, map).as_ref()?, rough_partition(db, map).as_ref()?, reach(db, map).as_ref()?.as_ref().ok()?);
-    let (tree, tally) = db.shop().run("tree", |memory| (Tree::link(structure, memory.fine.fine(structure, rough, reach)), memory.fine.tally()));
+    let (structure, rough, reach) = (
+        structure(db, map).as_ref()?,
+        rough_partition(db, map).as_ref()?,
+        reach(db, map).as_ref()?.as_ref().ok()?,
+    );
+    let (tree, tally) = db.shop().run("tree", |memory| {
+        (Tree::link(structure, memory.fine.fine(structure, rough, reach)), memory.fine.tally())
+    });
     db.shop().count("tree", tally);
     Some(Shared::new(tree))
 }
@@ -158,7 +167,8 @@ pub fn pvs(db: &dyn Db, map: Sources) -> Option<Shared<Pvs>> {
         shop.count("vis", Tally { computed: 0, reused: clusters });
         return Some(Shared::new(pvs));
     }
-    let pvs = Arc::new(shop.try_run("vis", |memory, monitor| memory.vis.solve(&tree.graph, quality, monitor)));
+    let pvs =
+        Arc::new(shop.try_run("vis", |memory, monitor| memory.vis.solve(&tree.graph, quality, monitor)));
     shop.count("vis", Tally { computed: clusters, reused: 0 });
     shop.cached.keep_visibility(tree.graph_digest, quality, &pvs);
     Some(Shared::new(pvs))
@@ -166,9 +176,13 @@ pub fn pvs(db: &dyn Db, map: Sources) -> Option<Shared<Pvs>> {
 
 #[salsa::tracked]
 pub fn surfaces(db: &dyn Db, map: Sources) -> Option<Shared<Surfaces>> {
-    let space = Space { geometry: geometry(db, map).as_ref()?.0.clone(), partition: tree(db, map).as_ref()?.partition.clone() };
+    let space = Space {
+        geometry: geometry(db, map).as_ref()?.0.clone(),
+        partition: tree(db, map).as_ref()?.partition.clone(),
+    };
     let spacing = if db.shop().profile == Profile::Draft { 64 } else { 16 };
-    let (surfaces, tally) = db.shop().run("surfaces", |memory| (memory.surfaces.make(space, spacing), memory.surfaces.tally()));
+    let (surfaces, tally) =
+        db.shop().run("surfaces", |memory| (memory.surfaces.make(space, spacing), memory.surfaces.tally()));
     db.shop().count("surfaces", tally);
     Some(Shared::new(surfaces))
 }
@@ -176,12 +190,15 @@ pub fn surfaces(db: &dyn Db, map: Sources) -> Option<Shared<Surfaces>> {
 #[salsa::tracked]
 fn skybox(db: &dyn Db, map: Sources) -> Option<Skybox> {
     let mut occupants = world(db, map).as_ref().ok()?.occupants.iter();
-    occupants.find_map(|occupant| Some(Skybox { inside: occupant.position, transform: **occupant.skybox.as_ref()? }))
+    occupants.find_map(|occupant| {
+        Some(Skybox { inside: occupant.position, transform: **occupant.skybox.as_ref()? })
+    })
 }
 
 #[salsa::tracked]
 pub fn layout(db: &dyn Db, map: Sources) -> Option<Result<Shared<Layout>, Diagnostic>> {
-    let (tree, surfaces, skybox, lit) = (tree(db, map).as_ref()?, surfaces(db, map).as_ref()?, *skybox(db, map), db.shop().stages.light);
+    let (tree, surfaces, skybox, lit) =
+        (tree(db, map).as_ref()?, surfaces(db, map).as_ref()?, *skybox(db, map), db.shop().stages.light);
     Some(db.shop().run("write", |memory| {
         let brush_leaves = memory.brushes.place(&surfaces.space.geometry, &tree.partition);
         Layout::new(tree, surfaces, &brush_leaves, skybox, lit).map(Shared::new)
@@ -215,14 +232,17 @@ fn lamps(db: &dyn Db, map: Sources) -> Option<Arc<Lamps>> {
 
 #[salsa::tracked]
 fn rig(db: &dyn Db, map: Sources) -> Option<Shared<Rig>> {
-    let (surfaces, lattice, supersample) = (surfaces(db, map).as_ref()?, (*lattice(db, map))?, db.shop().profile == Profile::Release);
+    let (surfaces, lattice, supersample) =
+        (surfaces(db, map).as_ref()?, (*lattice(db, map))?, db.shop().profile == Profile::Release);
     Some(Shared::new(db.shop().run("light", |memory| memory.rigger.rig(&surfaces.0, lattice, supersample))))
 }
 
 #[salsa::tracked]
 pub fn direct_light(db: &dyn Db, map: Sources) -> Option<Shared<Lighting>> {
     let (rig, lamps) = (rig(db, map).as_ref()?, lamps(db, map).as_ref()?);
-    let (lighting, tally) = db.shop().try_run("light", |memory, monitor| Ok((memory.lighter.direct(rig, lamps, monitor)?, memory.lighter.tally())));
+    let (lighting, tally) = db.shop().try_run("light", |memory, monitor| {
+        Ok((memory.lighter.direct(rig, lamps, monitor)?, memory.lighter.tally()))
+    });
     db.shop().count("light", tally);
     Some(Shared::new(lighting))
 }
@@ -234,14 +254,24 @@ pub fn finished_light(db: &dyn Db, map: Sources) -> Option<Shared<Lighting>> {
         return Some(direct.clone());
     }
     let (rig, lamps) = (rig(db, map).as_ref()?, lamps(db, map).as_ref()?);
-    Some(Shared::new(db.shop().try_run("light", |memory, monitor| memory.lighter.refined(rig, lamps, direct, monitor))))
+    Some(Shared::new(
+        db.shop().try_run("light", |memory, monitor| memory.lighter.refined(rig, lamps, direct, monitor)),
+    ))
 }
 
 /// The BSP file, with or without its slow parts.
 #[salsa::tracked(returns(clone))]
 pub fn bsp_file(db: &dyn Db, map: Sources, with_vis: bool, refined: bool) -> Option<Shared<Vec<u8>>> {
     let (layout, entities) = (layout(db, map).as_ref()?.as_ref().ok()?, entity_text(db, map).as_ref()?);
-    let lighting = if db.shop().stages.light { Some(if refined { finished_light(db, map) } else { direct_light(db, map) }.as_ref()?) } else { None };
+    let lighting = if db.shop().stages.light {
+        Some(if refined { finished_light(db, map) } else { direct_light(db, map) }.as_ref()?)
+    } else {
+        None
+    };
     let pvs = if with_vis { Some(pvs(db, map).as_ref()?) } else { None };
-    Some(Shared::new(db.shop().timed("write", || ibsp::write(layout, entities, lighting.map(Deref::deref), pvs.map(Deref::deref)))))
+    Some(Shared::new(
+        db.shop().timed("write", || {
+            ibsp::write(layout, entities, lighting.map(Deref::deref), pvs.map(Deref::deref))
+        }),
+    ))
 }

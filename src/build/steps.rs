@@ -8,11 +8,11 @@ use super::publish::File;
 use super::queries::{self, Database, Db, Sources};
 use super::workshop::Workshop;
 use super::{Profile, cached::Product};
+use crate::aas;
 use crate::assets::Library;
 use crate::bsp::Blocked;
 use crate::output::{self, ibsp, text};
 use crate::support::{Diagnostic, Digest, Tally};
-use crate::aas;
 
 /// Why there is no new output.
 pub enum Failure {
@@ -70,20 +70,37 @@ impl Steps {
         match answered(queries::reach(db, map).as_ref())? {
             Ok(_) => {}
             Err(Blocked::Empty) => {
-                let error = Diagnostic::error("no-entity", "no entity stands in open space, so the map has no inside");
+                let error = Diagnostic::error(
+                    "no-entity",
+                    "no entity stands in open space, so the map has no inside",
+                );
                 return Err(error.hint("add a player start, or move one out of the wall").into());
             }
             Err(Blocked::Leak { entity, trail }) => {
-                let error = Diagnostic::error("leak", format!("the map leaks: this {} can be reached from outside", scene.entities[*entity].keys.class()));
+                let error = Diagnostic::error(
+                    "leak",
+                    format!(
+                        "the map leaks: this {} can be reached from outside",
+                        scene.entities[*entity].keys.class()
+                    ),
+                );
                 let error = error.hint("load the .lin file in the editor and follow it to the hole; only opaque structural brushes seal");
-                return Err(Failure::Leak(scene.locate(error, *entity, None), File { extension: "lin", bytes: Arc::new(text::trail(trail)) }));
+                return Err(Failure::Leak(
+                    scene.locate(error, *entity, None),
+                    File { extension: "lin", bytes: Arc::new(text::trail(trail)) },
+                ));
             }
         }
         ibsp::check_tree(answered(queries::tree(db, map).as_ref())?)?;
         answered(queries::layout(db, map).clone())??;
         let space = &answered(queries::surfaces(db, map).as_ref())?.space;
-        for occupant in world.occupants.iter().filter(|occupant| occupant.needs_room && space.buries(occupant.position.as_vec3() - glam::Vec3::Z)) {
-            let warning = Diagnostic::warning("entity-in-solid", format!("this {} is inside a brush", scene.entities[occupant.entity].keys.class()));
+        for occupant in world.occupants.iter().filter(|occupant| {
+            occupant.needs_room && space.buries(occupant.position.as_vec3() - glam::Vec3::Z)
+        }) {
+            let warning = Diagnostic::warning(
+                "entity-in-solid",
+                format!("this {} is inside a brush", scene.entities[occupant.entity].keys.class()),
+            );
             warnings.push(scene.locate(warning.hint("move it into the open"), occupant.entity, None));
         }
         if db.shop().stages.light {
@@ -94,16 +111,21 @@ impl Steps {
 
     /// What bots read, or a little more.
     fn seen_by_bots(&self) -> Option<[Digest; 2]> {
-        Some([queries::geometry(&self.db, self.map).as_ref()?.digest, Digest::of_bytes(queries::entity_text(&self.db, self.map).as_ref()?)])
+        Some([
+            queries::geometry(&self.db, self.map).as_ref()?.digest,
+            Digest::of_bytes(queries::entity_text(&self.db, self.map).as_ref()?),
+        ])
     }
 
     /// A playable BSP, if the finished output would take much longer.
     pub fn preview(&self) -> Option<File> {
         let (db, shop) = (&self.db, self.db.shop());
-        let awaits_vis = shop.stages.vis && self.solved != Some(queries::portals(db, self.map).as_ref()?.graph_digest);
+        let awaits_vis =
+            shop.stages.vis && self.solved != Some(queries::portals(db, self.map).as_ref()?.graph_digest);
         let awaits_light = shop.stages.light && shop.profile == Profile::Release;
         let awaits_bots = shop.stages.aas && self.bots_saw != self.seen_by_bots();
-        let bsp = (awaits_vis || awaits_light || awaits_bots).then(|| queries::bsp_file(db, self.map, shop.stages.vis && !awaits_vis, !awaits_light))??;
+        let bsp = (awaits_vis || awaits_light || awaits_bots)
+            .then(|| queries::bsp_file(db, self.map, shop.stages.vis && !awaits_vis, !awaits_light))??;
         Some(File { extension: "bsp", bytes: bsp.0 })
     }
 
@@ -118,7 +140,13 @@ impl Steps {
         let bsp = answered(queries::bsp_file(db, map, stages.vis, true))?.0;
         self.solved = queries::portals(db, map).as_ref().map(|tree| tree.graph_digest);
         let portals = answered(queries::portal_file(db, map).clone())?;
-        let mut product = Product { files: vec![File { extension: "bsp", bytes: bsp.clone() }, File { extension: "prt", bytes: portals }], warnings: Vec::new() };
+        let mut product = Product {
+            files: vec![
+                File { extension: "bsp", bytes: bsp.clone() },
+                File { extension: "prt", bytes: portals },
+            ],
+            warnings: Vec::new(),
+        };
         if stages.aas {
             let seen = self.seen_by_bots();
             let bots = match &self.bots {
@@ -137,11 +165,17 @@ impl Steps {
         let shop = self.db.shop();
         let world = shop.run("aas", |_| aas::World::read(bsp))?;
         let digest = world.digest();
-        let remembered = self.bots.as_ref().filter(|(last, _)| *last == digest).map(|(.., product)| product.clone());
+        let remembered =
+            self.bots.as_ref().filter(|(last, _)| *last == digest).map(|(.., product)| product.clone());
         let product = remembered.or_else(|| shop.cached.bots(digest)).unwrap_or_else(|| {
-            let (bytes, built) = shop.try_run("aas", |memory, monitor| memory.aas.build(&world, monitor).map(|built| (output::aas::write(&built.navigation), built)));
+            let (bytes, built) = shop.try_run("aas", |memory, monitor| {
+                memory.aas.build(&world, monitor).map(|built| (output::aas::write(&built.navigation), built))
+            });
             shop.count("aas", Tally { computed: built.computed, reused: built.reused });
-            let product = Product { files: vec![File { extension: "aas", bytes: Arc::new(bytes) }], warnings: built.warnings };
+            let product = Product {
+                files: vec![File { extension: "aas", bytes: Arc::new(bytes) }],
+                warnings: built.warnings,
+            };
             shop.cached.keep_bots(digest, &product);
             product
         });

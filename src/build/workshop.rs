@@ -48,7 +48,16 @@ pub struct Workshop {
 
 impl Workshop {
     pub fn new(profile: Profile, stages: Stages, cached: Cached, pool: Arc<ThreadPool>) -> Self {
-        Self { profile, stages, cached, pool, memory: Mutex::default(), cancel: Mutex::default(), running: Mutex::default(), reports: Mutex::default() }
+        Self {
+            profile,
+            stages,
+            cached,
+            pool,
+            memory: Mutex::default(),
+            cancel: Mutex::default(),
+            running: Mutex::default(),
+            reports: Mutex::default(),
+        }
     }
 
     /// Starts a build. A stage that does not run in it has reused all that it had.
@@ -62,7 +71,11 @@ impl Workshop {
     /// Runs `work` on the pool, which must not call salsa, and charges the time to `stage`.
     ///
     /// Cancellation unwinds from here with a [`Cancelled`], as salsa's own does, so that no memo is left half made.
-    pub fn try_run<T: Send>(&self, stage: &'static str, work: impl FnOnce(&mut Memory, &Monitor) -> Result<T, Cancelled> + Send) -> T {
+    pub fn try_run<T: Send>(
+        &self,
+        stage: &'static str,
+        work: impl FnOnce(&mut Memory, &Monitor) -> Result<T, Cancelled> + Send,
+    ) -> T {
         let monitor = Arc::new(Monitor::new(self.cancel.lock().clone()));
         *self.running.lock() = Some((stage, monitor.clone()));
         let result = self.timed(stage, || {

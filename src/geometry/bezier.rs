@@ -24,14 +24,20 @@ impl ControlGrid {
     pub fn span_lines(&self, axis: usize, span: usize) -> impl Iterator<Item = [Vec3; 3]> + '_ {
         let strides = [1, self.size[0]];
         (0..self.size[1 - axis]).map(move |line| {
-            [0, 1, 2].map(|step| self.points[(span * 2 + step) * strides[axis] + line * strides[1 - axis]].position)
+            [0, 1, 2].map(|step| {
+                self.points[(span * 2 + step) * strides[axis] + line * strides[1 - axis]].position
+            })
         })
     }
 
     /// Those control points on the rim that the surface passes through.
     pub fn rim(&self) -> impl Iterator<Item = Vec3> + '_ {
         let [width, height] = self.size;
-        let row = move |row: usize| (0..width).step_by(if row % (height - 1) == 0 { 2 } else { width - 1 }).map(move |column| row * width + column);
+        let row = move |row: usize| {
+            (0..width)
+                .step_by(if row % (height - 1) == 0 { 2 } else { width - 1 })
+                .map(move |column| row * width + column)
+        };
         (0..height).step_by(2).flat_map(row).map(|at| self.points[at].position)
     }
 
@@ -42,7 +48,9 @@ impl ControlGrid {
     /// The block of nine control points around `at`, which is counted in spans, and the place within it.
     fn block(&self, at: Vec2) -> ([[&Vertex; 3]; 3], Vec2) {
         let span = [0, 1].map(|axis| (at[axis] as usize).min(self.spans(axis) - 1));
-        let row = |row: usize| [0, 1, 2].map(|column| &self.points[(span[1] * 2 + row) * self.size[0] + span[0] * 2 + column]);
+        let row = |row: usize| {
+            [0, 1, 2].map(|column| &self.points[(span[1] * 2 + row) * self.size[0] + span[0] * 2 + column])
+        };
         ([0, 1, 2].map(row), at - Vec2::new(span[0] as f32, span[1] as f32))
     }
 
@@ -52,10 +60,18 @@ impl ControlGrid {
             let (block, within) = self.block((at + side * NORMAL_STEP).clamp(Vec2::ZERO, end));
             let origin = block[0][0].position;
             let along = |[a, b, c]: [Vec3; 3], [x, y, z]: [f32; 3]| a * x + b * y + c * z;
-            let tangent = |u: [f32; 3], v: [f32; 3]| along(block.map(|row| along(row.map(|point| point.position - origin), u)), v);
-            tangent(slopes(within.x), weights(within.y)).cross(tangent(weights(within.x), slopes(within.y))).normalize_or_zero()
+            let tangent = |u: [f32; 3], v: [f32; 3]| {
+                along(block.map(|row| along(row.map(|point| point.position - origin), u)), v)
+            };
+            tangent(slopes(within.x), weights(within.y))
+                .cross(tangent(weights(within.x), slopes(within.y)))
+                .normalize_or_zero()
         };
-        [Vec2::ONE, Vec2::NEG_ONE, Vec2::new(1.0, -1.0), Vec2::new(-1.0, 1.0)].map(beside).iter().sum::<Vec3>().normalize_or(Vec3::Z)
+        [Vec2::ONE, Vec2::NEG_ONE, Vec2::new(1.0, -1.0), Vec2::new(-1.0, 1.0)]
+            .map(beside)
+            .iter()
+            .sum::<Vec3>()
+            .normalize_or(Vec3::Z)
     }
 
     fn evaluate(&self, at: Vec2) -> Vertex {
@@ -67,14 +83,18 @@ impl ControlGrid {
 
     /// The point of the surface that each control point stands for.
     pub fn on_surface(&self) -> impl Iterator<Item = Vertex> + '_ {
-        (0..self.points.len()).map(|at| self.evaluate(Vec2::new((at % self.size[0]) as f32, (at / self.size[0]) as f32) * 0.5))
+        (0..self.points.len())
+            .map(|at| self.evaluate(Vec2::new((at % self.size[0]) as f32, (at / self.size[0]) as f32) * 0.5))
     }
 
     /// Where to cut along `axis`, in spans.
     fn cuts(&self, axis: usize) -> Vec<f32> {
         let mut cuts = Vec::new();
         for span in 0..self.spans(axis) {
-            let bow = self.span_lines(axis, span).map(|[a, b, c]| (b - a.midpoint(c)).length() * 0.5).fold(0.0, f32::max);
+            let bow = self
+                .span_lines(axis, span)
+                .map(|[a, b, c]| (b - a.midpoint(c)).length() * 0.5)
+                .fold(0.0, f32::max);
             let mut steps = if bow < STRAIGHT { 1 } else { 2 };
             while steps < MAX_STEPS && bow > FLATNESS * (steps * steps) as f32 {
                 steps *= 2;
@@ -88,10 +108,13 @@ impl ControlGrid {
     /// Neighbouring triangles `2n` and `2n + 1` make a quad, except where a flat one was dropped.
     pub fn tessellate(&self) -> Mesh {
         let (across, down) = (self.cuts(0), self.cuts(1));
-        let vertices = down.iter().flat_map(|&v| across.iter().map(move |&u| self.evaluate(Vec2::new(u, v)))).collect();
+        let vertices =
+            down.iter().flat_map(|&v| across.iter().map(move |&u| self.evaluate(Vec2::new(u, v)))).collect();
         let width = across.len() as u32;
-        let corners = (0..down.len() as u32 - 1).flat_map(|row| (0..width - 1).map(move |column| row * width + column));
-        let triangles = corners.flat_map(|at| [[at, at + width, at + 1], [at + 1, at + width, at + width + 1]]).collect();
+        let corners =
+            (0..down.len() as u32 - 1).flat_map(|row| (0..width - 1).map(move |column| row * width + column));
+        let triangles =
+            corners.flat_map(|at| [[at, at + width, at + 1], [at + 1, at + width, at + width + 1]]).collect();
         let mut mesh = Mesh { vertices, triangles };
         mesh.drop_flat_triangles();
         mesh
@@ -120,7 +143,8 @@ mod tests {
     #[test]
     fn only_the_curved_direction_is_cut_and_normals_face_the_front() {
         let arch = |y: f32| [(0.0, 0.0), (64.0, 64.0), (128.0, 0.0)].map(|(x, z)| Vec3::new(x, y, z));
-        let points = [0.0, 256.0, 512.0].into_iter().flat_map(arch).map(|at| Vertex::new(at, Vec2::ZERO, Vec3::ZERO));
+        let points =
+            [0.0, 256.0, 512.0].into_iter().flat_map(arch).map(|at| Vertex::new(at, Vec2::ZERO, Vec3::ZERO));
         let mesh = ControlGrid { size: [3, 3], points: points.collect() }.tessellate();
         assert_eq!(mesh.triangles.len(), 8);
         assert_eq!(mesh.vertices[2].position, Vec3::new(64.0, 0.0, 32.0));

@@ -51,10 +51,12 @@ impl<T> Deref for Item<T> {
 }
 
 /// Interleaves the low 16 bits of each coordinate, so that points close in space are mostly close in order.
-pub fn morton(cell: UVec3) -> u64 {
+fn morton(cell: UVec3) -> u64 {
     let spread = |coordinate: u32| {
         let mut bits = u64::from(coordinate & 0xffff);
-        for (shift, mask) in [(16, 0xff00_00ff), (8, 0xf0_0f00_f00f), (4, 0xc30_c30c_30c3), (2, 0x2492_4924_9249)] {
+        for (shift, mask) in
+            [(16, 0xff00_00ff), (8, 0xf0_0f00_f00f), (4, 0xc30_c30c_30c3), (2, 0x2492_4924_9249)]
+        {
             bits = (bits | bits << shift) & mask;
         }
         bits
@@ -187,7 +189,10 @@ impl<T> Index<T> {
             // Finding out what to keep would cost more than it saves.
             *memo = Memo::default();
         } else {
-            changed.iter().flat_map(|place| self.near(place.grown(reach))).for_each(|item| memo.forget(item.id));
+            changed
+                .iter()
+                .flat_map(|place| self.near(place.grown(reach)))
+                .for_each(|item| memo.forget(item.id));
         }
         memo.update(&self.items, |item| item.id, compute)
     }

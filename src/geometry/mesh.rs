@@ -34,9 +34,14 @@ impl Vertex {
             sum.uv += vertex.uv * weight;
             sum.luxel += vertex.luxel * weight;
             sum.normal += vertex.normal * weight;
-            colour = std::array::from_fn(|channel| colour[channel] + f32::from(vertex.colour[channel]) * weight);
+            colour =
+                std::array::from_fn(|channel| colour[channel] + f32::from(vertex.colour[channel]) * weight);
         }
-        Self { normal: sum.normal.normalize_or(parts[0].0.normal), colour: colour.map(|value| value as u8), ..sum }
+        Self {
+            normal: sum.normal.normalize_or(parts[0].0.normal),
+            colour: colour.map(|value| value as u8),
+            ..sum
+        }
     }
 }
 
@@ -56,12 +61,14 @@ impl Mesh {
     /// Cuts a convex polygon into triangles. It may have extra vertices along its edges: each stays a corner of
     /// some triangle, and no triangle is a line.
     pub fn from_polygon(vertices: Vec<Vertex>, normal: Vec3) -> Self {
-        let area = |corners: [u32; 3]| area_vector(corners.map(|at| vertices[at as usize].position)).dot(normal);
+        let area =
+            |corners: [u32; 3]| area_vector(corners.map(|at| vertices[at as usize].position)).dot(normal);
         let mut ring: Vec<u32> = (0..vertices.len() as u32).collect();
         let mut left: f32 = ring.windows(2).map(|edge| area([0, edge[0], edge[1]])).sum();
         let mut triangles = Vec::with_capacity(ring.len().saturating_sub(2));
         while ring.len() >= 3 {
-            let ear = |at: usize| [ring[(at + ring.len() - 1) % ring.len()], ring[at], ring[(at + 1) % ring.len()]];
+            let ear =
+                |at: usize| [ring[(at + ring.len() - 1) % ring.len()], ring[at], ring[(at + 1) % ring.len()]];
             let plumpness = |at: usize| {
                 let [a, b, c] = ear(at).map(|at| vertices[at as usize].position);
                 let (own, base) = (area(ear(at)), a.distance_squared(c));
@@ -92,7 +99,9 @@ impl Mesh {
     }
 
     pub fn drop_flat_triangles(&mut self) {
-        let area = |triangle: &[u32; 3]| area_vector(triangle.map(|at| self.vertices[at as usize].position)).length();
+        let area = |triangle: &[u32; 3]| {
+            area_vector(triangle.map(|at| self.vertices[at as usize].position)).length()
+        };
         self.triangles.retain(|triangle| area(triangle) > FLAT_TRIANGLE);
     }
 

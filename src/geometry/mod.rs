@@ -11,7 +11,7 @@ mod winding;
 
 pub use bezier::{ControlGrid, FLATNESS};
 pub use bounds::Bounds;
-pub use index::{Index, Item, morton};
+pub use index::{Index, Item};
 pub use mesh::{Mesh, Vertex, area_vector};
 pub use plane::Plane;
 pub use winding::{Side, Winding};

@@ -40,7 +40,9 @@ impl Winding {
         let up = if plane.normal.abs().max_position() == 2 { DVec3::X } else { DVec3::Z };
         let up = up.reject_from_normalized(plane.normal).normalize() * (4.0 * WORLD_LIMIT);
         let (right, centre) = (up.cross(plane.normal), plane.normal * plane.dist);
-        [centre - right + up, centre + right + up, centre + right - up, centre - right - up].into_iter().collect()
+        [centre - right + up, centre + right + up, centre + right - up, centre - right - up]
+            .into_iter()
+            .collect()
     }
 
     /// The convex hull of `points`, which lie on a plane that faces `normal`. Corners that stand out by less than
@@ -75,12 +77,14 @@ impl Winding {
     /// With corners moved to multiples of `step`, repeats dropped, and the least corner first: so polygons that
     /// differ only by rounding become equal. `None` if no polygon is left.
     pub fn snapped(&self, step: f64) -> Option<Self> {
-        let mut corners: SmallVec<[DVec3; 6]> = self.iter().map(|&corner| (corner / step).round() * step + 0.0).collect();
+        let mut corners: SmallVec<[DVec3; 6]> =
+            self.iter().map(|&corner| (corner / step).round() * step + 0.0).collect();
         corners.dedup();
         if corners.len() > 1 && corners.first() == corners.last() {
             corners.pop();
         }
-        let least = (0..corners.len()).reduce(|a, b| if corners[b].to_array() < corners[a].to_array() { b } else { a })?;
+        let least = (0..corners.len())
+            .reduce(|a, b| if corners[b].to_array() < corners[a].to_array() { b } else { a })?;
         corners.rotate_left(least);
         (corners.len() >= 3).then_some(Self(corners))
     }
@@ -165,7 +169,8 @@ mod tests {
     use super::*;
 
     fn square() -> Winding {
-        let walls = [Plane::axial(0, 8.0), -Plane::axial(0, 0.0), Plane::axial(1, 4.0), -Plane::axial(1, 0.0)];
+        let walls =
+            [Plane::axial(0, 8.0), -Plane::axial(0, 0.0), Plane::axial(1, 4.0), -Plane::axial(1, 0.0)];
         Winding::covering(&Plane::axial(2, 1.0)).inside(&walls, 0.0).unwrap()
     }
 

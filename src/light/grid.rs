@@ -87,19 +87,35 @@ impl Lattice {
             } else {
                 // A point in a wall still lights whoever stands beside it, so it looks for room in its own cell.
                 let around = space.may_be_open(cell).then(|| around_all.within(cell))?;
-                let directions = || points([IVec3::NEG_ONE, IVec3::splat(2)]).filter(|step| step.abs().element_sum() % 2 == 1);
-                let places = [0.06, 0.2, 0.35, 0.48].into_iter().flat_map(|share| directions().map(move |step| step.as_vec3() * share));
+                let directions = || {
+                    points([IVec3::NEG_ONE, IVec3::splat(2)]).filter(|step| step.abs().element_sum() % 2 == 1)
+                };
+                let places = [0.06, 0.2, 0.35, 0.48]
+                    .into_iter()
+                    .flat_map(|share| directions().map(move |step| step.as_vec3() * share));
                 places.map(|step| centre + step * self.cell).find(|&place| around.is_open(place))?
             };
             Some(Sample { position, normal: Vec3::ZERO, slot })
         };
         let mut samples: Vec<_> = points(block.0).zip(0..).filter_map(sample).collect();
-        probe.add_tile(&mut samples, Sense { shadow_group: 1, clearance: self.cell.max_element() / 2.0, two_sided: false, always_sunny: false, grid: true });
+        probe.add_tile(
+            &mut samples,
+            Sense {
+                shadow_group: 1,
+                clearance: self.cell.max_element() / 2.0,
+                two_sided: false,
+                always_sunny: false,
+                grid: true,
+            },
+        );
         probe
     }
 
     /// The whole grid, X fastest, from the points of each block.
-    pub(super) fn assemble<'a>(&self, blocks: impl Iterator<Item = (&'a Block, &'a [GridPoint])>) -> Vec<GridPoint> {
+    pub(super) fn assemble<'a>(
+        &self,
+        blocks: impl Iterator<Item = (&'a Block, &'a [GridPoint])>,
+    ) -> Vec<GridPoint> {
         let mut grid = vec![GridPoint::default(); self.count.element_product() as usize];
         for (Block([low, high]), values) in blocks {
             let row_starts = points([*low, high.with_x(low.x + 1)]).map(|point| point - self.first);
@@ -117,7 +133,9 @@ fn asked_cell(world: &Keys) -> Vec3 {
 }
 
 fn points([low, high]: [IVec3; 2]) -> impl Iterator<Item = IVec3> {
-    (low.z..high.z).flat_map(move |z| (low.y..high.y).flat_map(move |y| (low.x..high.x).map(move |x| IVec3::new(x, y, z))))
+    (low.z..high.z).flat_map(move |z| {
+        (low.y..high.y).flat_map(move |y| (low.x..high.x).map(move |x| IVec3::new(x, y, z)))
+    })
 }
 
 impl Block {
@@ -127,8 +145,14 @@ impl Block {
         let sums: Vec<_> = passes.iter().map(|pass| &pass.sums(tile).values).collect();
         let mut values = vec![GridPoint::default(); (self.0[1] - self.0[0]).element_product() as usize];
         for (slot, [_, packet, lane]) in probe.samples() {
-            let channel = |at: usize| sums.iter().map(|sums| sums[packet * channels(tile) + at][lane] as f32).sum::<f32>() / FIXED_POINT;
-            values[slot] = encode([0, 3, 6, 9, 12, 15].map(|at| Vec3::new(channel(at), channel(at + 1), channel(at + 2))), ambience);
+            let channel = |at: usize| {
+                sums.iter().map(|sums| sums[packet * channels(tile) + at][lane] as f32).sum::<f32>()
+                    / FIXED_POINT
+            };
+            values[slot] = encode(
+                [0, 3, 6, 9, 12, 15].map(|at| Vec3::new(channel(at), channel(at + 1), channel(at + 2))),
+                ambience,
+            );
         }
         values
     }
@@ -138,14 +162,22 @@ fn encode([total, red, green, blue, squares, products]: [Vec3; 6], ambience: &Am
     let direction = (red + green + blue).normalize_or_zero();
     let along = Vec3::new(red.dot(direction), green.dot(direction), blue.dot(direction));
     let turned = Vec3::new(direction.y, direction.z, direction.x);
-    let mean_square = (squares.dot(direction * direction) + 2.0 * products.dot(direction * turned)) / squares.element_sum().max(1e-6);
+    let mean_square = (squares.dot(direction * direction) + 2.0 * products.dot(direction * turned))
+        / squares.element_sum().max(1e-6);
     // max(0, x) is (x + |x|) / 2, and |x| is near 1/4 + 3x²/4: exactly so for one light, and on average for many.
-    let directed = ((along + total * (0.25 + 0.75 * mean_square.clamp(0.0, 1.0))) / 2.0).max(along).min(total).max(Vec3::ZERO);
+    let directed = ((along + total * (0.25 + 0.75 * mean_square.clamp(0.0, 1.0))) / 2.0)
+        .max(along)
+        .min(total)
+        .max(Vec3::ZERO);
     let ambient = (ambience.ambient + (total - directed) * AMBIENT_SHARE).max(ambience.grid_floor);
     let ([a, b, c], [d, e, f]) = (to_bytes(ambient, ambience.ceiling), to_bytes(directed, ambience.ceiling));
     let [a, b, c] = if [a, b, c] == [0; 3] && [d, e, f] != [0; 3] { [1; 3] } else { [a, b, c] };
     let turns = |radians: f32| (radians * (255.0 / std::f32::consts::TAU)) as i32 as u8;
     let is_vertical = direction.x == 0.0 && direction.y == 0.0;
-    let polar = if is_vertical { 128 * u8::from(direction.z < 0.0) } else { turns(libm::acosf(direction.z.clamp(-1.0, 1.0))) };
+    let polar = if is_vertical {
+        128 * u8::from(direction.z < 0.0)
+    } else {
+        turns(libm::acosf(direction.z.clamp(-1.0, 1.0)))
+    };
     [a, b, c, d, e, f, polar, if is_vertical { 0 } else { turns(libm::atan2f(direction.y, direction.x)) }]
 }

@@ -46,7 +46,11 @@ pub fn each(mut mask: Mask) -> impl Iterator<Item = usize> {
 impl<S: Simd> Vectors<S> {
     #[inline(always)]
     pub fn load(simd: S, [x, y, z]: &Stored) -> Self {
-        Self([f32x16::load_array_ref(simd, x), f32x16::load_array_ref(simd, y), f32x16::load_array_ref(simd, z)])
+        Self([
+            f32x16::load_array_ref(simd, x),
+            f32x16::load_array_ref(simd, y),
+            f32x16::load_array_ref(simd, z),
+        ])
     }
 
     #[inline(always)]

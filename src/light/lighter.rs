@@ -48,61 +48,135 @@ impl Lighter {
     pub fn direct(&mut self, rig: &Rig, lamps: &Lamps, monitor: &Monitor) -> Result<Lighting, Cancelled> {
         let space = &rig.surfaces.space;
         let changed = space.changed_places(self.space.replace(space.clone()).as_ref());
-        let placed = lamps.entities.map_locally(&mut self.lamps, &changed, 4.0, |lights| lights.iter().filter_map(|light| light.clone().placed(space)).collect());
-        let suns = rig.suns.iter().filter(|(_, is_sky_light)| lamps.shader_suns || *is_sky_light).map(|(sun, _)| sun);
-        let lights: Vec<_> = placed.iter().flat_map(|lights| lights.iter()).chain(&rig.panels).chain(suns).collect();
+        let placed = lamps.entities.map_locally(&mut self.lamps, &changed, 4.0, |lights| {
+            lights.iter().filter_map(|light| light.clone().placed(space)).collect()
+        });
+        let suns = rig
+            .suns
+            .iter()
+            .filter(|(_, is_sky_light)| lamps.shader_suns || *is_sky_light)
+            .map(|(sun, _)| sun);
+        let lights: Vec<_> =
+            placed.iter().flat_map(|lights| lights.iter()).chain(&rig.panels).chain(suns).collect();
         let mut blurs = BTreeSet::from([0]);
         blurs.extend(lights.iter().map(|light| light.blur).filter(|&blur| blur > 0));
         self.direct.retain(|blur, _| blurs.contains(blur));
         for blur in blurs {
-            let lights = lights.iter().filter(|light| light.blur == blur).map(|&light| light.clone()).collect();
-            self.direct.entry(blur).or_default().update(&rig.tiles, Setting { lights, tracer: rig.tracer.clone() }, monitor)?;
+            let lights =
+                lights.iter().filter(|light| light.blur == blur).map(|&light| light.clone()).collect();
+            self.direct.entry(blur).or_default().update(
+                &rig.tiles,
+                Setting { lights, tracer: rig.tracer.clone() },
+                monitor,
+            )?;
         }
 
         let (direct, ambience) = (&self.direct, &lamps.ambience);
         let common = direct.keys().fold(Digest::default().and(*ambience), |digest, &blur| digest.and(blur));
         let key = |id: Digest, probe: &Probe| {
-            let sums = probe.tiles.iter().flat_map(|tile| direct.values().map(move |pass| pass.sums(tile).digest));
+            let sums =
+                probe.tiles.iter().flat_map(|tile| direct.values().map(move |pass| pass.sums(tile).digest));
             sums.fold([id, common, probe.digest].into_iter().sum(), Digest::then)
         };
         let passes: Vec<_> = direct.values().collect();
-        let (surfaces, blocks): (Vec<_>, Vec<_>) = (rig.surfaces.drawn.iter().zip(&rig.fixtures).collect(), rig.blocks.iter().zip(&rig.block_probes).collect());
+        let (surfaces, blocks): (Vec<_>, Vec<_>) = (
+            rig.surfaces.drawn.iter().zip(&rig.fixtures).collect(),
+            rig.blocks.iter().zip(&rig.block_probes).collect(),
+        );
         let (surfaces, grid) = rayon::join(
-            || self.lit.update(&surfaces, |(surface, fixture)| key(surface.id, fixture.direct_probe()), |(surface, fixture)| Arc::new(direct_field(surface, fixture, direct, ambience).finish(surface, ambience))),
             || {
-                let points = self.blocks.update(&blocks, |(block, probe)| key(block.id, probe), |(block, probe)| block.finish(probe, &passes, ambience).into());
-                rig.lattice.assemble(rig.blocks.iter().zip(&points).map(|(block, points)| (&**block, &points[..])))
+                self.lit.update(
+                    &surfaces,
+                    |(surface, fixture)| key(surface.id, fixture.direct_probe()),
+                    |(surface, fixture)| {
+                        Arc::new(direct_field(surface, fixture, direct, ambience).finish(surface, ambience))
+                    },
+                )
+            },
+            || {
+                let points = self.blocks.update(
+                    &blocks,
+                    |(block, probe)| key(block.id, probe),
+                    |(block, probe)| block.finish(probe, &passes, ambience).into(),
+                );
+                rig.lattice
+                    .assemble(rig.blocks.iter().zip(&points).map(|(block, points)| (&**block, &points[..])))
             },
         );
         Ok(Lighting { surfaces, grid: Arc::new(grid) })
     }
 
     /// Adds bounces and dirt to `direct`, which must be the latest result of [`direct`](Self::direct).
-    pub fn refined(&mut self, rig: &Rig, lamps: &Lamps, direct: &Lighting, monitor: &Monitor) -> Result<Lighting, Cancelled> {
+    pub fn refined(
+        &mut self,
+        rig: &Rig,
+        lamps: &Lamps,
+        direct: &Lighting,
+        monitor: &Monitor,
+    ) -> Result<Lighting, Cancelled> {
         let ambience = &lamps.ambience;
         let surfaces = || rig.surfaces.drawn.par_iter().zip(&rig.fixtures);
-        let tiles: Index<Tile> = rig.fixtures.iter().flat_map(|fixture| fixture.probe.tiles.iter().cloned()).collect();
-        let changed = self.dirt_tracer.replace(rig.tracer.clone()).map(|old| rig.tracer.casters.changed_places(&old.casters)).unwrap_or_default();
-        let cleanness = tiles.map_locally(&mut self.dirt, &changed, dirt::DEPTH + 1.0, |tile| dirt::cleanness(tile, &rig.tracer).into());
-        let cleanness: rustc_hash::FxHashMap<_, _> = tiles.iter().map(|tile| tile.id).zip(cleanness).collect();
+        let tiles: Index<Tile> =
+            rig.fixtures.iter().flat_map(|fixture| fixture.probe.tiles.iter().cloned()).collect();
+        let changed = self
+            .dirt_tracer
+            .replace(rig.tracer.clone())
+            .map(|old| rig.tracer.casters.changed_places(&old.casters))
+            .unwrap_or_default();
+        let cleanness = tiles.map_locally(&mut self.dirt, &changed, dirt::DEPTH + 1.0, |tile| {
+            dirt::cleanness(tile, &rig.tracer).into()
+        });
+        let cleanness: rustc_hash::FxHashMap<_, _> =
+            tiles.iter().map(|tile| tile.id).zip(cleanness).collect();
         let dirt_field = |(surface, fixture): (&Item<Surface>, &Arc<Fixture>)| {
             let is_exempt = surface.style.material.traits.contains(Traits::NO_DIRT);
             let tiles: Vec<_> = fixture.probe.tiles.iter().map(|tile| &cleanness[&tile.id]).collect();
-            Field::measured(surface, &fixture.probe, |[tile, packet, lane]| Vec3::splat(if is_exempt { 1.0 } else { tiles[tile][packet][lane] })).blurred(1)
+            Field::measured(surface, &fixture.probe, |[tile, packet, lane]| {
+                Vec3::splat(if is_exempt { 1.0 } else { tiles[tile][packet][lane] })
+            })
+            .blurred(1)
         };
         let dirt: Vec<_> = surfaces().map(dirt_field).collect();
         let dirtied = |field: Field, dirt: &Field| field.combined(dirt, |light, clean| light * clean);
 
-        let mut latest: Vec<_> = surfaces().zip(&dirt).map(|((surface, fixture), dirt)| dirtied(direct_field(surface, fixture, &self.direct, ambience), dirt)).collect();
+        let mut latest: Vec<_> = surfaces()
+            .zip(&dirt)
+            .map(|((surface, fixture), dirt)| {
+                dirtied(direct_field(surface, fixture, &self.direct, ambience), dirt)
+            })
+            .collect();
         let mut total = latest.clone();
         for pass in &mut self.bounces {
-            let reflect = |(surface, field): (&Item<Surface>, &Field)| sources::reflected(surface, |point| field.at(surface, point)).into_iter().filter_map(|light| light.placed(&rig.surfaces.space));
+            let reflect = |(surface, field): (&Item<Surface>, &Field)| {
+                sources::reflected(surface, |point| field.at(surface, point))
+                    .into_iter()
+                    .filter_map(|light| light.placed(&rig.surfaces.space))
+            };
             let lights: Vec<_> = rig.surfaces.drawn.par_iter().zip(&latest).flat_map_iter(reflect).collect();
-            pass.update(&tiles, Setting { lights: lights.into_iter().collect(), tracer: rig.tracer.clone() }, monitor)?;
-            latest = surfaces().zip(&dirt).map(|((surface, fixture), dirt)| dirtied(Field::of_pass(surface, &fixture.probe, pass), dirt)).collect();
-            total = total.into_iter().zip(&latest).map(|(total, more)| total.combined(more, |total, more| total + more)).collect();
+            pass.update(
+                &tiles,
+                Setting { lights: lights.into_iter().collect(), tracer: rig.tracer.clone() },
+                monitor,
+            )?;
+            latest = surfaces()
+                .zip(&dirt)
+                .map(|((surface, fixture), dirt)| {
+                    dirtied(Field::of_pass(surface, &fixture.probe, pass), dirt)
+                })
+                .collect();
+            total = total
+                .into_iter()
+                .zip(&latest)
+                .map(|(total, more)| total.combined(more, |total, more| total + more))
+                .collect();
         }
-        let surfaces = rig.surfaces.drawn.par_iter().zip(total).map(|(surface, field)| Arc::new(field.finish(surface, ambience))).collect();
+        let surfaces = rig
+            .surfaces
+            .drawn
+            .par_iter()
+            .zip(total)
+            .map(|(surface, field)| Arc::new(field.finish(surface, ambience)))
+            .collect();
         Ok(Lighting { surfaces, grid: direct.grid.clone() })
     }
 
@@ -113,10 +187,18 @@ impl Lighter {
 }
 
 /// Direct and ambient light together.
-fn direct_field(surface: &Surface, fixture: &Fixture, passes: &BTreeMap<u32, Pass>, ambience: &Ambience) -> Field {
+fn direct_field(
+    surface: &Surface,
+    fixture: &Fixture,
+    passes: &BTreeMap<u32, Pass>,
+    ambience: &Ambience,
+) -> Field {
     let layer = |blur: u32, pass: &Pass| {
         let radius = (blur as f32).max(surface.style.material.filter_radius);
-        let luxels = surface.chart.filter(|_| radius > 0.0).map_or(0, |chart| ((radius / chart.spacing as f32) as i32).max(1));
+        let luxels = surface
+            .chart
+            .filter(|_| radius > 0.0)
+            .map_or(0, |chart| ((radius / chart.spacing as f32) as i32).max(1));
         Field::of_pass(surface, fixture.direct_probe(), pass).blurred(luxels)
     };
     let blurred = passes.range(1..).map(|(&blur, pass)| layer(blur, pass));

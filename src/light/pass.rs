@@ -51,18 +51,31 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub fn update(&mut self, tiles: &Index<Tile>, setting: Setting, monitor: &Monitor) -> Result<(), Cancelled> {
+    pub fn update(
+        &mut self,
+        tiles: &Index<Tile>,
+        setting: Setting,
+        monitor: &Monitor,
+    ) -> Result<(), Cancelled> {
         self.updates += 1;
         let setting = Arc::new(setting);
-        let corrections: Vec<_> = self.settings.iter().filter_map(|(number, old)| Some((*number, Correction::new(old, &setting, tiles)?))).collect();
+        let corrections: Vec<_> = self
+            .settings
+            .iter()
+            .filter_map(|(number, old)| Some((*number, Correction::new(old, &setting, tiles)?)))
+            .collect();
         let mut work = Vec::new();
         for (at, tile) in tiles.iter().enumerate() {
             let known = self.tiles.get_mut(&tile.id);
             if known.as_ref().is_some_and(|(number, _)| *number == self.updates) {
                 continue;
             }
-            match known.and_then(|known| Some((&corrections.iter().find(|(number, _)| *number == known.0)?.1, known))) {
-                Some((correction, (number, _))) if correction.jobs_of(at).is_empty() => *number = self.updates,
+            match known.and_then(|known| {
+                Some((&corrections.iter().find(|(number, _)| *number == known.0)?.1, known))
+            }) {
+                Some((correction, (number, _))) if correction.jobs_of(at).is_empty() => {
+                    *number = self.updates
+                }
                 Some((correction, (_, sums))) => work.push((at, Some((correction, sums.values.clone())))),
                 None => work.push((at, None)),
             }
@@ -75,14 +88,18 @@ impl Pass {
                 None => from_nothing(&tiles[*at], &setting),
             };
             monitor.advance(1);
-            Some((tiles[*at].id, (self.updates, Sums { digest: Digest::of_bytes(bytemuck::cast_slice(&values)), values })))
+            Some((
+                tiles[*at].id,
+                (self.updates, Sums { digest: Digest::of_bytes(bytemuck::cast_slice(&values)), values }),
+            ))
         };
         let done: Vec<_> = work.par_iter().with_max_len(8).filter_map(light).collect();
         let is_whole = done.len() == work.len();
         self.tally = Tally { computed: work.len(), reused: tiles.len() - work.len() };
         self.tiles.extend(done);
         // Keeping two older settings bounds both the memory and the next update's planning.
-        self.settings.drain(..if is_whole { self.settings.len() } else { self.settings.len().saturating_sub(2) });
+        self.settings
+            .drain(..if is_whole { self.settings.len() } else { self.settings.len().saturating_sub(2) });
         self.settings.push((self.updates, setting));
         self.tiles.retain(|_, (number, _)| *number >= self.settings[0].0);
         if is_whole { Ok(()) } else { Err(Cancelled) }
@@ -103,7 +120,12 @@ fn from_nothing(tile: &Item<Tile>, setting: &Setting) -> Arc<[[i32; LANES]]> {
     let mut values = vec![[0; LANES]; tile.packets.len() * channels(tile)];
     let lights = setting.lights.near(tile.bounds).filter(|light| tile.may_get(light));
     let changes: Vec<_> = lights.map(|light| (Change::Add, &**light)).collect();
-    shade(tile, &mut values, &changes, &Shadows { before: &setting.tracer, after: &setting.tracer, changed: None });
+    shade(
+        tile,
+        &mut values,
+        &changes,
+        &Shadows { before: &setting.tracer, after: &setting.tracer, changed: None },
+    );
     values.into()
 }
 
@@ -112,27 +134,52 @@ impl Correction {
     fn new(old: &Arc<Setting>, new: &Setting, tiles: &Index<Tile>) -> Option<Self> {
         let (removed, added) = new.lights.changes_since(&old.lights);
         let (changed, places) = new.tracer.difference(&old.tracer);
-        if removed.len() > new.lights.len() - added.len() + 8 || places.len() > new.tracer.casters.len() / 4 + 64 {
+        if removed.len() > new.lights.len() - added.len() + 8
+            || places.len() > new.tracer.casters.len() / 4 + 64
+        {
             return None;
         }
         let places = gathered(places);
         let reached = |change: Change, setting: &Setting, at: usize, shadow: Option<&Shaft>| {
             let light = &setting.lights[at];
-            let found = tiles.search(|bounds| light.bounds.overlaps(bounds) && shadow.is_none_or(|shadow| shadow.meets(bounds)));
-            found.filter(|&tile| tiles[tile].may_get(light)).map(|tile| (tile as u32, change, at as u32)).collect::<Vec<_>>()
+            let found = tiles.search(|bounds| {
+                light.bounds.overlaps(bounds) && shadow.is_none_or(|shadow| shadow.meets(bounds))
+            });
+            found
+                .filter(|&tile| tiles[tile].may_get(light))
+                .map(|tile| (tile as u32, change, at as u32))
+                .collect::<Vec<_>>()
         };
-        let kept_lights = |place: &Bounds| new.lights.search(|bounds| bounds.overlaps(place)).filter(|at| added.binary_search(at).is_err()).collect::<Vec<_>>();
-        let crossings: Vec<_> = places.iter().flat_map(|place| kept_lights(place).into_iter().map(move |at| (at, place))).collect();
+        let kept_lights = |place: &Bounds| {
+            new.lights
+                .search(|bounds| bounds.overlaps(place))
+                .filter(|at| added.binary_search(at).is_err())
+                .collect::<Vec<_>>()
+        };
+        let crossings: Vec<_> = places
+            .iter()
+            .flat_map(|place| kept_lights(place).into_iter().map(move |at| (at, place)))
+            .collect();
         let retraced = crossings.par_iter().with_min_len(32).flat_map_iter(|&(at, place)| {
             let light = &new.lights[at];
             let away = light.position * FAR;
-            let shadow = if light.is_sun() { Shaft::between(*place, Bounds { min: place.min - away, max: place.max - away }) } else { Shaft::beyond(Bounds::point(light.position), *place) };
-            if light.is_sun() || place.distance_squared(light.position) < light.reach * light.reach { reached(Change::Retrace, new, at, Some(&shadow)) } else { Vec::new() }
+            let shadow = if light.is_sun() {
+                Shaft::between(*place, Bounds { min: place.min - away, max: place.max - away })
+            } else {
+                Shaft::beyond(Bounds::point(light.position), *place)
+            };
+            if light.is_sun() || place.distance_squared(light.position) < light.reach * light.reach {
+                reached(Change::Retrace, new, at, Some(&shadow))
+            } else {
+                Vec::new()
+            }
         });
         let mut jobs: Vec<_> = retraced.collect();
         jobs.extend(removed.iter().flat_map(|&at| reached(Change::Remove, old, at, None)));
         jobs.extend(added.iter().flat_map(|&at| reached(Change::Add, new, at, None)));
-        jobs.par_sort_unstable_by_key(|&(tile, change, light)| u64::from(tile) << 34 | (change as u64) << 32 | u64::from(light));
+        jobs.par_sort_unstable_by_key(|&(tile, change, light)| {
+            u64::from(tile) << 34 | (change as u64) << 32 | u64::from(light)
+        });
         jobs.dedup();
         Some(Self { old: old.clone(), changed, jobs })
     }
@@ -142,11 +189,24 @@ impl Correction {
         &rest[..rest.iter().take_while(|job| job.0 as usize == tile).count()]
     }
 
-    fn apply(&self, at: usize, tile: &Item<Tile>, values: &[[i32; LANES]], new: &Setting) -> Arc<[[i32; LANES]]> {
-        let light = |&(_, change, light): &(u32, Change, u32)| (change, &*(if change == Change::Remove { &*self.old } else { new }).lights[light as usize]);
+    fn apply(
+        &self,
+        at: usize,
+        tile: &Item<Tile>,
+        values: &[[i32; LANES]],
+        new: &Setting,
+    ) -> Arc<[[i32; LANES]]> {
+        let light = |&(_, change, light): &(u32, Change, u32)| {
+            (change, &*(if change == Change::Remove { &*self.old } else { new }).lights[light as usize])
+        };
         let changes: Vec<_> = self.jobs_of(at).iter().map(light).collect();
         let mut values = values.to_vec();
-        shade(tile, &mut values, &changes, &Shadows { before: &self.old.tracer, after: &new.tracer, changed: Some(&self.changed) });
+        shade(
+            tile,
+            &mut values,
+            &changes,
+            &Shadows { before: &self.old.tracer, after: &new.tracer, changed: Some(&self.changed) },
+        );
         values.into()
     }
 }
@@ -158,7 +218,9 @@ fn gathered(places: Vec<Bounds>) -> Vec<Bounds> {
     for place in places {
         let waste = |at: usize| bulk(boxes[at].union(place)) - bulk(boxes[at]) - bulk(place);
         match (0..boxes.len()).min_by(|&a, &b| waste(a).total_cmp(&waste(b))) {
-            Some(best) if waste(best) < 0.0 || boxes.len() == MAX_PLACES => boxes[best] = boxes[best].union(place),
+            Some(best) if waste(best) < 0.0 || boxes.len() == MAX_PLACES => {
+                boxes[best] = boxes[best].union(place)
+            }
             _ => boxes.push(place),
         }
     }

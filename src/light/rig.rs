@@ -58,34 +58,65 @@ impl Rigger {
     pub fn rig(&mut self, surfaces: &Arc<Surfaces>, lattice: Lattice, supersample: bool) -> Arc<Rig> {
         let (space, last) = (&surfaces.space, self.last.take());
         let changed = space.changed_places(last.as_ref().map(|last| &last.surfaces.space));
-        let blocks = last.as_ref().filter(|last| last.lattice == lattice).map_or_else(|| Arc::new(lattice.blocks()), |last| last.blocks.clone());
+        let blocks = last
+            .as_ref()
+            .filter(|last| last.lattice == lattice)
+            .map_or_else(|| Arc::new(lattice.blocks()), |last| last.blocks.clone());
         let ((fixtures, block_probes), tracer) = rayon::join(
             || {
                 // Few surfaces look far, so each is judged by its own reach.
                 let farthest = surfaces.drawn.iter().map(|surface| reach(surface)).fold(0.0, f32::max);
                 for place in &changed {
                     let near = surfaces.drawn.near(place.grown(farthest));
-                    near.filter(|surface| surface.bounds.grown(reach(surface)).overlaps(place)).for_each(|surface| self.fixtures.forget(surface.id));
+                    near.filter(|surface| surface.bounds.grown(reach(surface)).overlaps(place))
+                        .for_each(|surface| self.fixtures.forget(surface.id));
                 }
-                let fixtures = self.fixtures.update(&surfaces.drawn, |surface| surface.id, |surface| Arc::new(fixture(surface, space, supersample)));
-                (fixtures, blocks.map_locally(&mut self.block_probes, &changed, 1.0, |block| Arc::new(lattice.probe(block, space))))
+                let fixtures = self.fixtures.update(
+                    &surfaces.drawn,
+                    |surface| surface.id,
+                    |surface| Arc::new(fixture(surface, space, supersample)),
+                );
+                (
+                    fixtures,
+                    blocks.map_locally(&mut self.block_probes, &changed, 1.0, |block| {
+                        Arc::new(lattice.probe(block, space))
+                    }),
+                )
             },
             || {
-                let casters = self.casters.update(&surfaces.shells, |shell| shell.id, |shell| Caster::of(shell));
-                Arc::new(Tracer::new(casters.into_iter().flatten().collect(), last.as_ref().map(|last| &*last.tracer)))
+                let casters =
+                    self.casters.update(&surfaces.shells, |shell| shell.id, |shell| Caster::of(shell));
+                Arc::new(Tracer::new(
+                    casters.into_iter().flatten().collect(),
+                    last.as_ref().map(|last| &*last.tracer),
+                ))
             },
         );
-        let probes = fixtures.iter().map(|fixture| fixture.direct_probe()).chain(block_probes.iter().map(|probe| &**probe));
+        let probes = fixtures
+            .iter()
+            .map(|fixture| fixture.direct_probe())
+            .chain(block_probes.iter().map(|probe| &**probe));
         let tiles = probes.flat_map(|probe| probe.tiles.iter().cloned()).collect();
         let panels = fixtures.iter().flat_map(|fixture| fixture.lights.iter().cloned()).collect();
-        let rig = Arc::new(Rig { surfaces: surfaces.clone(), suns: suns(surfaces), fixtures, lattice, blocks, block_probes, tiles, tracer, panels });
+        let rig = Arc::new(Rig {
+            surfaces: surfaces.clone(),
+            suns: suns(surfaces),
+            fixtures,
+            lattice,
+            blocks,
+            block_probes,
+            tiles,
+            tracer,
+            panels,
+        });
         self.last.insert(rig).clone()
     }
 }
 
 /// How far from a surface its samples and lights can be, in units.
 fn reach(surface: &Surface) -> f32 {
-    samples::reach(surface) + surface.style.material.emission.map_or(0.0, |emission| emission.backsplash_distance.abs())
+    samples::reach(surface)
+        + surface.style.material.emission.map_or(0.0, |emission| emission.backsplash_distance.abs())
 }
 
 fn fixture(surface: &Surface, space: &Space, supersample: bool) -> Fixture {
@@ -99,7 +130,13 @@ fn fixture(surface: &Surface, space: &Space, supersample: bool) -> Fixture {
 /// Each sky in use adds its suns once.
 fn suns(surfaces: &Surfaces) -> Vec<(Item<Light>, bool)> {
     let mut seen = FxHashSet::default();
-    let skies = surfaces.drawn.iter().map(|surface| &surface.style.material).filter(|material| !material.suns.is_empty() && seen.insert(material.digest));
-    let suns = skies.flat_map(|sky| sky.suns.iter().map(move |sun| (Light::sun(sun.direction, sun.colour, sky_id(sky)), sun.sky_light)));
+    let skies = surfaces
+        .drawn
+        .iter()
+        .map(|surface| &surface.style.material)
+        .filter(|material| !material.suns.is_empty() && seen.insert(material.digest));
+    let suns = skies.flat_map(|sky| {
+        sky.suns.iter().map(move |sun| (Light::sun(sun.direction, sun.colour, sky_id(sky)), sun.sky_light))
+    });
     suns.filter_map(|(light, is_sky_light)| Some((light.placed(&surfaces.space)?, is_sky_light))).collect()
 }

@@ -46,7 +46,13 @@ pub fn shade(tile: &Item<Tile>, sums: &mut [[i32; LANES]], changes: &[(Change, &
 }
 
 #[inline(always)]
-fn shade_with<S: Simd>(simd: S, tile: &Item<Tile>, sums: &mut [[i32; LANES]], changes: &[(Change, &Light)], shadows: &Shadows) {
+fn shade_with<S: Simd>(
+    simd: S,
+    tile: &Item<Tile>,
+    sums: &mut [[i32; LANES]],
+    changes: &[(Change, &Light)],
+    shadows: &Shadows,
+) {
     let tracers = [shadows.before, shadows.after];
     let mut recent = [Recent::default(), Recent::default()];
     for &(change, light) in changes {
@@ -55,13 +61,15 @@ fn shade_with<S: Simd>(simd: S, tile: &Item<Tile>, sums: &mut [[i32; LANES]], ch
                 continue;
             }
             let origin = Vectors::load(simd, &packet.position);
-            let arrival = light.arrive(simd, origin, Vectors::load(simd, &packet.normal), &packet.bounds, &tile.sense);
+            let arrival =
+                light.arrive(simd, origin, Vectors::load(simd, &packet.normal), &packet.bounds, &tile.sense);
             let mut live = arrival.lit & packet.live;
             if live == 0 {
                 continue;
             }
             let end = f32x16::splat(simd, if light.is_sun() { FAR } else { 1.0 });
-            let rays = Rays { origin, step: arrival.step, start: arrival.per_unit * tile.sense.clearance, end };
+            let rays =
+                Rays { origin, step: arrival.step, start: arrival.per_unit * tile.sense.clearance, end };
             if let (Change::Retrace, Some(changed)) = (change, shadows.changed) {
                 live = changed.touched(simd, &rays, live, packet.bounds, far_ends(light, packet));
                 if live == 0 {
@@ -80,7 +88,8 @@ fn shade_with<S: Simd>(simd: S, tile: &Item<Tile>, sums: &mut [[i32; LANES]], ch
                     ends = (origin + rays.step * rays.end).bounds(live);
                 }
                 if live != 0
-                    && let (lit @ 1.., tint) = tracers[side].transmit(simd, &rays, live, ends, &tile.sense, &mut recent[side])
+                    && let (lit @ 1.., tint) =
+                        tracers[side].transmit(simd, &rays, live, ends, &tile.sense, &mut recent[side])
                 {
                     accumulate(simd, sums, light, &arrival, lit, tint.as_ref(), scale);
                 }
@@ -92,12 +101,24 @@ fn shade_with<S: Simd>(simd: S, tile: &Item<Tile>, sums: &mut [[i32; LANES]], ch
 #[inline(always)]
 fn far_ends(light: &Light, packet: &Packet) -> Bounds {
     let travel = light.position * FAR;
-    if light.is_sun() { Bounds { min: packet.bounds.min + travel, max: packet.bounds.max + travel } } else { Bounds::point(light.position) }
+    if light.is_sun() {
+        Bounds { min: packet.bounds.min + travel, max: packet.bounds.max + travel }
+    } else {
+        Bounds::point(light.position)
+    }
 }
 
 /// Rounding is the same for a number and its negative, so the opposite `scale` undoes this exactly.
 #[inline(always)]
-fn accumulate<S: Simd>(simd: S, sums: &mut [[i32; LANES]], light: &Light, arrival: &Arrival<S>, lit: Mask, tint: Option<&Stored>, scale: f32) {
+fn accumulate<S: Simd>(
+    simd: S,
+    sums: &mut [[i32; LANES]],
+    light: &Light,
+    arrival: &Arrival<S>,
+    lit: Mask,
+    tint: Option<&Stored>,
+    scale: f32,
+) {
     let mut colour = Vectors::splat(simd, light.colour) * only(lit, arrival.value, 0.0);
     for channel in 0..3 {
         if let Some(tint) = tint {
@@ -121,5 +142,6 @@ fn accumulate<S: Simd>(simd: S, sums: &mut [[i32; LANES]], light: &Light, arriva
 
 #[inline(always)]
 fn add<S: Simd>(sum: &mut [i32; LANES], value: f32x16<S>) {
-    (i32x16::load_array_ref(value.simd, sum) + value.round_ties_even().to_int::<i32x16<S>>()).store_array(sum);
+    (i32x16::load_array_ref(value.simd, sum) + value.round_ties_even().to_int::<i32x16<S>>())
+        .store_array(sum);
 }

@@ -48,27 +48,53 @@ impl Probe {
         let Some(&first) = samples.first() else { return };
         arrange(samples);
         let mut id = Digester::default();
-        id.put(sense.shadow_group).put(sense.clearance).put([sense.two_sided, sense.always_sunny, sense.grid].map(u8::from)).put(samples.len() as u64);
+        id.put(sense.shadow_group)
+            .put(sense.clearance)
+            .put([sense.two_sided, sense.always_sunny, sense.grid].map(u8::from))
+            .put(samples.len() as u64);
         let pack = |samples: &[Sample]| {
             // Spare lanes repeat a real sample, so that they hold no strange numbers.
-            let lanes = |part: fn(&Sample) -> Vec3| [0, 1, 2].map(|axis| std::array::from_fn(|lane| part(&samples[lane.min(samples.len() - 1)])[axis]));
-            let (position, normal): (Stored, Stored) = (lanes(|sample| sample.position), lanes(|sample| sample.normal));
+            let lanes = |part: fn(&Sample) -> Vec3| {
+                [0, 1, 2]
+                    .map(|axis| std::array::from_fn(|lane| part(&samples[lane.min(samples.len() - 1)])[axis]))
+            };
+            let (position, normal): (Stored, Stored) =
+                (lanes(|sample| sample.position), lanes(|sample| sample.normal));
             id.put(position).put(normal);
-            Packet { position, normal, bounds: samples.iter().map(|sample| sample.position).collect(), live: Mask::MAX >> (LANES - samples.len()) }
+            Packet {
+                position,
+                normal,
+                bounds: samples.iter().map(|sample| sample.position).collect(),
+                live: Mask::MAX >> (LANES - samples.len()),
+            }
         };
         let packets: Vec<_> = samples.chunks(LANES).map(pack).collect();
-        let is_flat = !sense.grid && !sense.two_sided && samples.iter().all(|sample| sample.normal == first.normal);
-        let facing = is_flat.then(|| (first.normal, samples.iter().map(|sample| sample.position.dot(first.normal)).fold(f32::MAX, f32::min)));
+        let is_flat =
+            !sense.grid && !sense.two_sided && samples.iter().all(|sample| sample.normal == first.normal);
+        let facing = is_flat.then(|| {
+            (
+                first.normal,
+                samples.iter().map(|sample| sample.position.dot(first.normal)).fold(f32::MAX, f32::min),
+            )
+        });
         let (id, start) = (id.finish(), self.slots.len());
         self.slots.extend(samples.iter().map(|sample| sample.slot));
         self.digest = Digester::default().put([self.digest, id]).put_all(&self.slots[start..]).finish();
-        self.tiles.push(Item::new(id, packets.iter().map(|packet| packet.bounds).collect(), Tile { packets, sense, facing }));
+        self.tiles.push(Item::new(
+            id,
+            packets.iter().map(|packet| packet.bounds).collect(),
+            Tile { packets, sense, facing },
+        ));
     }
 
     /// Each sample's slot, and its tile, packet and lane.
     pub fn samples(&self) -> impl Iterator<Item = (usize, [usize; 3])> + '_ {
-        let packets = self.tiles.iter().enumerate().flat_map(|(at, tile)| tile.packets.iter().enumerate().map(move |(number, packet)| (at, number, packet.live)));
-        let lanes = packets.flat_map(|(tile, packet, live)| (0..live.count_ones() as usize).map(move |lane| [tile, packet, lane]));
+        let packets = self.tiles.iter().enumerate().flat_map(|(at, tile)| {
+            tile.packets.iter().enumerate().map(move |(number, packet)| (at, number, packet.live))
+        });
+        let lanes = packets.flat_map(|(tile, packet, live)| {
+            (0..live.count_ones() as usize).map(move |lane| [tile, packet, lane])
+        });
         self.slots.iter().map(|&slot| slot as usize).zip(lanes)
     }
 }
@@ -78,7 +104,9 @@ impl Item<Tile> {
     #[inline]
     pub fn may_get(&self, light: &Light) -> bool {
         let is_wanted = if self.sense.grid { light.lights_grid } else { light.lights_surfaces };
-        let is_behind = |(normal, height): (Vec3, f32)| normal.dot(light.position) < if light.is_sun() { 0.0 } else { height };
+        let is_behind = |(normal, height): (Vec3, f32)| {
+            normal.dot(light.position) < if light.is_sun() { 0.0 } else { height }
+        };
         is_wanted && !self.facing.is_some_and(is_behind) && light.may_reach(&self.bounds)
     }
 }

@@ -16,7 +16,11 @@ pub fn portals(graph: &PortalGraph) -> Vec<u8> {
             text.push('(');
             for value in corner.to_array() {
                 let whole = value.round();
-                let _ = if (value - whole).abs() < 0.001 { write!(text, "{} ", whole as i32) } else { write!(text, "{} ", value as f32) };
+                let _ = if (value - whole).abs() < 0.001 {
+                    write!(text, "{} ", whole as i32)
+                } else {
+                    write!(text, "{} ", value as f32)
+                };
             }
             text.push_str(") ");
         }
@@ -27,5 +31,8 @@ pub fn portals(graph: &PortalGraph) -> Vec<u8> {
 
 /// A `.lin` file.
 pub fn trail(points: &[DVec3]) -> Vec<u8> {
-    points.iter().flat_map(|point| format!("{:.6} {:.6} {:.6}\n", point.x, point.y, point.z).into_bytes()).collect()
+    points
+        .iter()
+        .flat_map(|point| format!("{:.6} {:.6} {:.6}\n", point.x, point.y, point.z).into_bytes())
+        .collect()
 }

@@ -55,7 +55,11 @@ impl Keys {
 
     /// The numbers in a value. As in the game, a word counts for the number that it starts with, or else 0.
     pub fn numbers(&self, names: &str) -> impl Iterator<Item = f64> {
-        let words = self.get(names).unwrap_or_default().split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+        let words = self
+            .get(names)
+            .unwrap_or_default()
+            .split(u8::is_ascii_whitespace)
+            .filter(|word| !word.is_empty());
         let leading = |word: &[u8]| fast_float2::parse_partial::<f64, _>(word).ok().map(|(number, _)| number);
         words.map(move |word| leading(word).filter(|number| number.abs() < 1e15).unwrap_or(0.0) + 0.0)
     }

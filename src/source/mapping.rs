@@ -51,7 +51,10 @@ impl Mapping {
             Self::Valve { axes, shift, scale } => scaled(axes, shift, scale),
             Self::Matrix(rows) => {
                 let [x, y] = Self::face_basis(normal);
-                Projection { axes: rows.map(|row| x * row.x + y * row.y), shift: rows.map(|row| row.z).into() }
+                Projection {
+                    axes: rows.map(|row| x * row.x + y * row.y),
+                    shift: rows.map(|row| row.z).into(),
+                }
             }
         }
     }
@@ -76,7 +79,9 @@ impl Mapping {
 
 fn turned_axes(normal: DVec3, degrees: f64) -> [DVec3; 2] {
     let facing = normal.abs();
-    let main = [0, 1].into_iter().fold(2, |best, axis| if facing[axis] > facing[best] + AXIS_MARGIN { axis } else { best });
+    let main = [0, 1]
+        .into_iter()
+        .fold(2, |best, axis| if facing[axis] > facing[best] + AXIS_MARGIN { axis } else { best });
     let [u, v] = [[DVec3::Y, DVec3::Z], [DVec3::X, DVec3::Z], [DVec3::X, DVec3::Y]][main];
     let (sin, cos) = libm::sincos(degrees.to_radians());
     let (sin, cos) = if degrees % 90.0 == 0.0 { (sin.round(), cos.round()) } else { (sin, cos) };

@@ -91,7 +91,8 @@ impl Reader {
                 b'}' => break,
                 b'{' => {
                     let number = Some(primitives.len() as u32);
-                    primitives.push(self.primitive(tokens).map_err(|error| Diagnostic { brush: number, ..error })?);
+                    primitives
+                        .push(self.primitive(tokens).map_err(|error| Diagnostic { brush: number, ..error })?);
                 }
                 _ => pairs.extend(pair(tokens)?),
             }
@@ -126,10 +127,16 @@ impl Reader {
         let kind = tokens.word()?;
         let is_brush = kind.eq_ignore_ascii_case(b"brushDef");
         if !is_brush && !kind.eq_ignore_ascii_case(b"patchDef2") {
-            return Err(tokens.unexpected("a face, `brushDef` or `patchDef2`", kind).hint("is a closing brace missing above?"));
+            return Err(tokens
+                .unexpected("a face, `brushDef` or `patchDef2`", kind)
+                .hint("is a closing brace missing above?"));
         }
         tokens.expect("{")?;
-        let shape = if is_brush { Shape::Brush(self.faces(tokens, true)?) } else { Shape::Patch(self.patch(tokens)?) };
+        let shape = if is_brush {
+            Shape::Brush(self.faces(tokens, true)?)
+        } else {
+            Shape::Patch(self.patch(tokens)?)
+        };
         while tokens.peek()? == b'"' {
             pair(tokens)?;
         }
@@ -144,7 +151,11 @@ impl Reader {
                 b'}' => return Ok(faces),
                 b'"' if has_matrix => drop(pair(tokens)?),
                 _ if faces.len() == MAX_FACES => {
-                    return Err(Diagnostic::error("limit", format!("a brush has more than {MAX_FACES} faces")).on_line(tokens.line()));
+                    return Err(Diagnostic::error(
+                        "limit",
+                        format!("a brush has more than {MAX_FACES} faces"),
+                    )
+                    .on_line(tokens.line()));
                 }
                 _ => faces.push(self.face(tokens, has_matrix)?),
             }
@@ -178,7 +189,11 @@ impl Reader {
         for (at, axis) in axes.iter_mut().enumerate() {
             if is_valve {
                 tokens.expect("[")?;
-                *axis = DVec3::new(self.texture_number(tokens)?, self.texture_number(tokens)?, self.texture_number(tokens)?);
+                *axis = DVec3::new(
+                    self.texture_number(tokens)?,
+                    self.texture_number(tokens)?,
+                    self.texture_number(tokens)?,
+                );
             }
             shift[at] = self.texture_number(tokens)?;
             if is_valve {
@@ -187,13 +202,21 @@ impl Reader {
         }
         let degrees = self.texture_number(tokens)?;
         let scale = DVec2::new(self.texture_number(tokens)?, self.texture_number(tokens)?);
-        Ok(if is_valve { Mapping::Valve { axes, shift, scale } } else { Mapping::Axial { shift, degrees, scale } })
+        Ok(if is_valve {
+            Mapping::Valve { axes, shift, scale }
+        } else {
+            Mapping::Axial { shift, degrees, scale }
+        })
     }
 
     /// Editors do save `nan` or `-1.#IND` for a texture that has collapsed, and the rest of such a map is sound.
     fn texture_number(&mut self, tokens: &mut Tokens) -> Result<f64, Diagnostic> {
-        let start = tokens.ahead().iter().take(4).map(u8::to_ascii_lowercase).skip_while(|&byte| byte == b'-');
-        if !matches!(start.take(3).collect::<smallvec::SmallVec<[u8; 3]>>().as_slice(), b"nan" | b"inf" | b"1.#") {
+        let start =
+            tokens.ahead().iter().take(4).map(u8::to_ascii_lowercase).skip_while(|&byte| byte == b'-');
+        if !matches!(
+            start.take(3).collect::<smallvec::SmallVec<[u8; 3]>>().as_slice(),
+            b"nan" | b"inf" | b"1.#"
+        ) {
             return tokens.number();
         }
         let word = tokens.word()?;
@@ -215,7 +238,8 @@ impl Reader {
         for column in 0..size[0] {
             tokens.expect("(")?;
             for row in 0..size[1] {
-                let numbers = tokens.tuple(|tokens, at| if at < 3 { tokens.number() } else { self.texture_number(tokens) })?;
+                let numbers = tokens
+                    .tuple(|tokens, at| if at < 3 { tokens.number() } else { self.texture_number(tokens) })?;
                 let [x, y, z, s, t] = numbers.map(|number| number as f32);
                 points[row * size[0] + column] = Vertex::new([x, y, z].into(), [s, t].into(), Vec3::ZERO);
             }
@@ -239,7 +263,9 @@ fn pair(tokens: &mut Tokens) -> Result<Option<(BString, BString)>, Diagnostic> {
     }
     tokens.peek()?;
     if tokens.line() != line {
-        return Err(tokens.error(format!("the key `{}` has no value on its line", key.as_bstr())).on_line(line));
+        return Err(tokens
+            .error(format!("the key `{}` has no value on its line", key.as_bstr()))
+            .on_line(line));
     }
     let (key, value) = (key.trim_ascii_end(), tokens.word()?.trim_ascii_end().replace("\r\n", "\n"));
     if key.contains(&b'"') || value.contains(&b'"') {
@@ -259,7 +285,8 @@ mod tests {
         let mut reader = Reader::default();
         let brush = format!("{{\n{FACE}\n}}\n");
         reader.read(format!("{{\n{brush}}}").as_bytes()).unwrap();
-        let scene = reader.read(format!("{{\n{}{brush}}}", brush.replace("floor", "wall")).as_bytes()).unwrap();
+        let scene =
+            reader.read(format!("{{\n{}{brush}}}", brush.replace("floor", "wall")).as_bytes()).unwrap();
         assert_eq!(reader.tally(), Tally { computed: 1, reused: 1 });
         assert_eq!(scene.entities[0].primitives[1].line, 5);
     }
@@ -274,7 +301,8 @@ mod tests {
 
     #[test]
     fn a_collapsed_texture_warns_at_every_reading() {
-        let (mut reader, text) = (Reader::default(), format!("{{\n{{\n{}\n}}\n}}", FACE.replacen("0.5", "-1.#IND", 1)));
+        let (mut reader, text) =
+            (Reader::default(), format!("{{\n{{\n{}\n}}\n}}", FACE.replacen("0.5", "-1.#IND", 1)));
         for _ in 0..2 {
             assert_eq!(reader.read(text.as_bytes()).unwrap().warnings[0].code, "bad-number");
         }

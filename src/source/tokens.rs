@@ -16,7 +16,9 @@ pub struct Tokens<'a> {
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a [u8]) -> Result<Self, Diagnostic> {
         if matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
-            return Err(Diagnostic::error("syntax", "the file is saved as UTF-16").on_line(1).hint("save it as UTF-8 or ANSI"));
+            return Err(Diagnostic::error("syntax", "the file is saved as UTF-16")
+                .on_line(1)
+                .hint("save it as UTF-8 or ANSI"));
         }
         Ok(Self { rest: text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text), line: 1 })
     }
@@ -35,10 +37,13 @@ impl<'a> Tokens<'a> {
     pub fn ahead(&mut self) -> &'a [u8] {
         loop {
             match self.rest {
-                [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] | [b'\r', rest @ ..] => (self.rest, self.line) = (rest, self.line + 1),
+                [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] | [b'\r', rest @ ..] => {
+                    (self.rest, self.line) = (rest, self.line + 1)
+                }
                 [..=b' ', rest @ ..] => self.rest = rest,
                 [b'/', b'/', ..] | [b'#' | b';', ..] => {
-                    self.rest = &self.rest[memchr::memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len())..];
+                    self.rest =
+                        &self.rest[memchr::memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len())..];
                 }
                 [b'/', b'*', body @ ..] => self.skip(body.find("*/").map_or(self.rest.len(), |end| end + 4)),
                 rest => return rest,
@@ -61,7 +66,8 @@ impl<'a> Tokens<'a> {
     }
 
     fn bare(&mut self) -> &'a [u8] {
-        let length = self.rest.iter().position(|&byte| byte <= b' ' || byte == b';').unwrap_or(self.rest.len());
+        let length =
+            self.rest.iter().position(|&byte| byte <= b' ' || byte == b';').unwrap_or(self.rest.len());
         let (word, rest) = self.rest.split_at(length);
         self.rest = rest;
         word
@@ -80,7 +86,11 @@ impl<'a> Tokens<'a> {
 
     pub fn expect(&mut self, wanted: &str) -> Result<(), Diagnostic> {
         let found = self.word()?;
-        if found.eq_ignore_ascii_case(wanted.as_bytes()) { Ok(()) } else { Err(self.unexpected(&format!("`{wanted}`"), found)) }
+        if found.eq_ignore_ascii_case(wanted.as_bytes()) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&format!("`{wanted}`"), found))
+        }
     }
 
     pub fn number(&mut self) -> Result<f64, Diagnostic> {

@@ -31,7 +31,8 @@ impl Digest {
 /// The digest of a multiset: order does not count, duplicates do.
 impl std::iter::Sum for Digest {
     fn sum<I: Iterator<Item = Self>>(digests: I) -> Self {
-        digests.fold(Self::default(), |Self([a, b]), Self([c, d])| Self([a.wrapping_add(c), b.wrapping_add(d)]))
+        digests
+            .fold(Self::default(), |Self([a, b]), Self([c, d])| Self([a.wrapping_add(c), b.wrapping_add(d)]))
     }
 }
 

@@ -86,7 +86,8 @@ mod tests {
     #[test]
     fn only_the_latest_inputs_are_remembered() {
         let mut memo = Memo::default();
-        let mut square = |inputs: &[u64]| (memo.update(inputs, |&n| Digest([n, 0]), |n| n * n), memo.tally().computed);
+        let mut square =
+            |inputs: &[u64]| (memo.update(inputs, |&n| Digest([n, 0]), |n| n * n), memo.tally().computed);
         assert_eq!(square(&[1, 2]), (vec![1, 4], 2));
         assert_eq!(square(&[3, 2]), (vec![9, 4], 1));
         assert_eq!(square(&[1, 3]), (vec![1, 9], 1));

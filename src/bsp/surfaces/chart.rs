@@ -35,7 +35,9 @@ impl Chart {
 
     /// The least spacing, from `wanted` up, at which `bounds` fits on a page.
     pub(super) fn fitting_spacing(bounds: Bounds, wanted: u32) -> u32 {
-        let steps = |spacing: u32| ((bounds.max / spacing as f32).ceil() - (bounds.min / spacing as f32).floor()).max_element();
+        let steps = |spacing: u32| {
+            ((bounds.max / spacing as f32).ceil() - (bounds.min / spacing as f32).floor()).max_element()
+        };
         let least = wanted.max((bounds.size().max_element() / PAGE as f32) as u32);
         (least..).find(|&spacing| steps(spacing) < PAGE as f32).unwrap_or(least)
     }
@@ -48,13 +50,18 @@ pub(super) fn main_axis(normal: Vec3) -> usize {
 }
 
 pub(super) fn spacing(style: &Style, usual: u32) -> u32 {
-    let size = [style.material.sample_size, style.group.sample_size].into_iter().find(|&size| size > 0).unwrap_or(usual);
+    let size = [style.material.sample_size, style.group.sample_size]
+        .into_iter()
+        .find(|&size| size > 0)
+        .unwrap_or(usual);
     ((size as f32 * style.group.lightmap_scale) as u32).clamp(1, 16384)
 }
 
 /// Gives the surface a chart if it takes a lightmap, and each vertex its place in it.
 pub(super) fn lay_out(surface: &mut Surface, usual_spacing: u32) {
-    let Some(first) = surface.mesh.positions().next().filter(|_| surface.style.takes_lightmap()) else { return };
+    let Some(first) = surface.mesh.positions().next().filter(|_| surface.style.takes_lightmap()) else {
+        return;
+    };
     let wanted = spacing(&surface.style, usual_spacing);
     let normal = area_vector(first).normalize_or_zero();
     let mut bounds = surface.mesh.bounds();
@@ -78,7 +85,12 @@ pub(super) fn lay_out(surface: &mut Surface, usual_spacing: u32) {
     let project = |point: Vec3| Vec2::new(point[u], point[v]) / spacing as f32;
     let anchor = project(bounds.min).floor();
     (chart.anchor, chart.size) = (anchor.as_ivec2(), (project(bounds.max).ceil() - anchor).as_uvec2() + 1);
-    surface.mesh.vertices.iter_mut().chain(control).for_each(|vertex| vertex.luxel = project(vertex.position) - anchor);
+    surface
+        .mesh
+        .vertices
+        .iter_mut()
+        .chain(control)
+        .for_each(|vertex| vertex.luxel = project(vertex.position) - anchor);
     surface.chart = Some(chart);
 }
 
@@ -88,7 +100,8 @@ fn unroll(grid: &mut ControlGrid, spacing: u32) -> Chart {
     let stops = [0, 1].map(|axis| {
         let mut stops = vec![0.0];
         for span in 0..grid.spans(axis) {
-            let (start, length) = (stops[span * 2], grid.span_lines(axis, span).map(arc).fold(0.001, f32::max));
+            let (start, length) =
+                (stops[span * 2], grid.span_lines(axis, span).map(arc).fold(0.001, f32::max));
             stops.extend([start + length / 2.0, start + length]);
         }
         stops

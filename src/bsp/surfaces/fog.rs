@@ -11,7 +11,9 @@ const FOG_TOLERANCE: f64 = 0.1;
 
 /// Brushes first, so that the world's own fog gets only what they leave.
 fn in_turn(fogs: &[Item<Part>]) -> impl Iterator<Item = (&Item<Part>, &Solid)> {
-    [true, false].into_iter().flat_map(move |drawn| fogs.iter().filter_map(move |fog| Some((fog, fog.solid().filter(|solid| solid.drawn == drawn)?))))
+    [true, false].into_iter().flat_map(move |drawn| {
+        fogs.iter().filter_map(move |fog| Some((fog, fog.solid().filter(|solid| solid.drawn == drawn)?)))
+    })
 }
 
 /// The pieces of a face, each with the fog that it is in.
@@ -51,5 +53,7 @@ fn carve(mut face: Winding, plane: &Plane, volume: &Solid) -> Option<(Winding, V
 
 /// The first fog that holds any of `points`, for things that cannot be cut.
 pub(super) fn holding(points: impl Iterator<Item = Vec3> + Clone, fogs: &[Item<Part>]) -> Option<Digest> {
-    in_turn(fogs).find(|(_, volume)| points.clone().any(|point| volume.contains(point.into(), -FOG_TOLERANCE))).map(|(fog, _)| fog.id)
+    in_turn(fogs)
+        .find(|(_, volume)| points.clone().any(|point| volume.contains(point.into(), -FOG_TOLERANCE)))
+        .map(|(fog, _)| fog.id)
 }

@@ -13,17 +13,25 @@ const NEVER_HIDDEN: Traits = Traits::POLYGON_OFFSET.union(Traits::AUTOSPRITE);
 /// Whether `other` makes it pointless to draw `face` of the brush `own`. Of two faces that would each hide the
 /// other, that of the brush with the greater id stays.
 pub(super) fn is_hidden_by(face: &Side, bounds: Bounds, own: (Digest, &Solid), other: &Item<Part>) -> bool {
-    let Some(cover) = other.solid().filter(|cover| cover.drawn && cover.group.model == own.1.group.model) else { return false };
+    let Some(cover) = other.solid().filter(|cover| cover.drawn && cover.group.model == own.1.group.model)
+    else {
+        return false;
+    };
     let room = other.bounds.grown(COVERED as f32);
     if other.id == own.0 || !room.contains(bounds.min) || !room.contains(bounds.max) || !covers(cover, face) {
         return false;
     }
-    let rival = cover.sides.iter().find(|side| side.plane.normal.dot(face.plane.normal) > 0.999 && lies_on(face, side));
+    let rival = cover
+        .sides
+        .iter()
+        .find(|side| side.plane.normal.dot(face.plane.normal) > 0.999 && lies_on(face, side));
     rival.is_none_or(|rival| other.id > own.0 || !covers(own.1, rival))
 }
 
 fn covers(cover: &Solid, face: &Side) -> bool {
-    if face.material.traits.intersects(NEVER_HIDDEN) || !face.winding.iter().all(|&corner| cover.contains(corner, COVERED)) {
+    if face.material.traits.intersects(NEVER_HIDDEN)
+        || !face.winding.iter().all(|&corner| cover.contains(corner, COVERED))
+    {
         return false;
     }
     // Through a face that is not drawn, the inside of a brush can be seen.

@@ -16,24 +16,38 @@ const IN_VOLUME: f64 = 1.0;
 pub(super) fn surfaces(shell: &Item<Shell>, shells: &Index<Shell>, library: &Library) -> Vec<Surface> {
     let neighbours: Vec<&Shell> = shells.near(shell.bounds.grown(REACH)).map(|other| &*other.value).collect();
     let model = shell.polygons.first().map(|polygon| polygon.style.group.model);
-    let corners = model.map_or_else(Vec::new, |model| corners_within(&neighbours, model, shell.bounds.grown(ON_EDGE)));
-    let mut surfaces: Vec<_> = shell.polygons.iter().map(|polygon| joined(polygon, &neighbours, &corners)).collect();
+    let corners =
+        model.map_or_else(Vec::new, |model| corners_within(&neighbours, model, shell.bounds.grown(ON_EDGE)));
+    let mut surfaces: Vec<_> =
+        shell.polygons.iter().map(|polygon| joined(polygon, &neighbours, &corners)).collect();
     surfaces.extend(shell.whole.clone());
     let decals = decals(shell, &neighbours);
     let copies: Vec<_> = surfaces.iter().flat_map(|surface| copies(surface, library)).collect();
     surfaces.extend(copies.into_iter().chain(decals));
     // The engine collides with a patch through its surface, so even one that is not drawn stays.
-    surfaces.retain(|surface| matches!(surface.form, Form::Patch(_)) || !surface.style.material.traits.contains(Traits::NO_DRAW));
+    surfaces.retain(|surface| {
+        matches!(surface.form, Form::Patch(_)) || !surface.style.material.traits.contains(Traits::NO_DRAW)
+    });
     surfaces.iter_mut().for_each(|surface| apply_shader(surface, &neighbours));
     surfaces
 }
 
 /// The places in `bounds` where an edge passing by would leave a crack.
 fn corners_within(neighbours: &[&Shell], model: u32, bounds: Bounds) -> Vec<Vec3> {
-    let joins = |style: &Style| style.group.model == model && !style.material.traits.intersects(Traits::NO_T_JUNCTIONS | Traits::AUTOSPRITE | Traits::NO_DRAW);
+    let joins = |style: &Style| {
+        style.group.model == model
+            && !style
+                .material
+                .traits
+                .intersects(Traits::NO_T_JUNCTIONS | Traits::AUTOSPRITE | Traits::NO_DRAW)
+    };
     let mut corners = Vec::new();
     for shell in neighbours {
-        let vertices = shell.polygons.iter().filter(|polygon| joins(&polygon.style)).flat_map(|polygon| &polygon.vertices);
+        let vertices = shell
+            .polygons
+            .iter()
+            .filter(|polygon| joins(&polygon.style))
+            .flat_map(|polygon| &polygon.vertices);
         corners.extend(vertices.map(|vertex| vertex.position).filter(|&corner| bounds.contains(corner)));
         if let Some(Surface { form: Form::Patch(grid), style, .. }) = &shell.whole
             && joins(style)
@@ -50,7 +64,9 @@ fn joined(polygon: &Polygon, neighbours: &[&Shell], corners: &[Vec3]) -> Surface
     let traits = polygon.style.material.traits;
     let mut outline = polygon.vertices.clone();
     if shade_angle(&polygon.style) > 0.0 {
-        outline.iter_mut().for_each(|vertex| vertex.normal = smooth_normal(polygon, vertex.position, neighbours));
+        outline
+            .iter_mut()
+            .for_each(|vertex| vertex.normal = smooth_normal(polygon, vertex.position, neighbours));
     }
     let mesh = if traits.contains(Traits::AUTOSPRITE) && outline.len() == 4 {
         // The engine rebuilds a sprite from four vertices and exactly these indexes.
@@ -60,7 +76,12 @@ fn joined(polygon: &Polygon, neighbours: &[&Shell], corners: &[Vec3]) -> Surface
         Mesh::from_polygon(with_junctions(&outline, corners), polygon.plane.normal.as_vec3())
     };
     let is_flat = !traits.contains(Traits::NON_PLANAR) && polygon.style.group.terrain.is_none();
-    Surface { style: polygon.style.clone(), form: if is_flat { Form::Planar(polygon.plane) } else { Form::Bent }, mesh, chart: None }
+    Surface {
+        style: polygon.style.clone(),
+        form: if is_flat { Form::Planar(polygon.plane) } else { Form::Bent },
+        mesh,
+        chart: None,
+    }
 }
 
 fn with_junctions(outline: &[Vertex], corners: &[Vec3]) -> Vec<Vertex> {
@@ -73,7 +94,9 @@ fn with_junctions(outline: &[Vertex], corners: &[Vec3]) -> Vec<Vertex> {
         stops.extend(corners.iter().filter_map(|&corner| {
             let offset = corner - from.position;
             let distance = offset.dot(along);
-            let is_on_edge = distance > ON_EDGE && distance < length - ON_EDGE && (offset - along * distance).length_squared() < ON_EDGE * ON_EDGE;
+            let is_on_edge = distance > ON_EDGE
+                && distance < length - ON_EDGE
+                && (offset - along * distance).length_squared() < ON_EDGE * ON_EDGE;
             is_on_edge.then_some((distance, corner))
         }));
         stops.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -83,7 +106,11 @@ fn with_junctions(outline: &[Vertex], corners: &[Vec3]) -> Vec<Vertex> {
             if outline.iter().chain(&vertices).all(|vertex: &Vertex| vertex.position != position) {
                 let share = distance / length;
                 let between = Vertex::blend([(from, 1.0 - share), (to, share)]);
-                vertices.push(Vertex { position, normal: if from.normal == to.normal { from.normal } else { between.normal }, ..between });
+                vertices.push(Vertex {
+                    position,
+                    normal: if from.normal == to.normal { from.normal } else { between.normal },
+                    ..between
+                });
             }
         }
     }
@@ -114,21 +141,36 @@ fn smooth_normal(polygon: &Polygon, position: Vec3, neighbours: &[&Shell]) -> Ve
 
 fn decals(shell: &Shell, neighbours: &[&Shell]) -> Vec<Surface> {
     let mut decals = Vec::new();
-    for projector in neighbours.iter().filter_map(|other| if let Part::Projector(projector) = &*other.part { Some(projector) } else { None }) {
+    for projector in neighbours.iter().filter_map(|other| {
+        if let Part::Projector(projector) = &*other.part { Some(projector) } else { None }
+    }) {
         let mut catch = |style: &Style, plane: Plane, outline: Winding| {
             if !style.material.traits.intersects(Traits::NO_MARKS | Traits::AUTOSPRITE | Traits::NO_DRAW)
                 && let Some(vertices) = projector.project(outline, plane.normal)
             {
-                let (style, mesh) = (Style { material: projector.material.clone(), ..style.clone() }, Mesh::from_polygon(vertices, plane.normal.as_vec3()));
+                let (style, mesh) = (
+                    Style { material: projector.material.clone(), ..style.clone() },
+                    Mesh::from_polygon(vertices, plane.normal.as_vec3()),
+                );
                 decals.push(Surface { style, form: Form::Planar(plane), mesh, chart: None });
             }
         };
         for polygon in &shell.polygons {
-            catch(&polygon.style, polygon.plane, polygon.vertices.iter().map(|vertex| vertex.position.as_dvec3()).collect());
+            catch(
+                &polygon.style,
+                polygon.plane,
+                polygon.vertices.iter().map(|vertex| vertex.position.as_dvec3()).collect(),
+            );
         }
-        for (whole, triangle) in shell.whole.iter().flat_map(|whole| whole.mesh.positions().map(move |triangle| (whole, triangle))) {
+        for (whole, triangle) in
+            shell.whole.iter().flat_map(|whole| whole.mesh.positions().map(move |triangle| (whole, triangle)))
+        {
             let normal = area_vector(triangle).as_dvec3().normalize();
-            catch(&whole.style, Plane::new(normal, normal.dot(triangle[0].into())), triangle.into_iter().map(DVec3::from).collect());
+            catch(
+                &whole.style,
+                Plane::new(normal, normal.dot(triangle[0].into())),
+                triangle.into_iter().map(DVec3::from).collect(),
+            );
         }
     }
     decals
@@ -137,15 +179,20 @@ fn decals(shell: &Shell, neighbours: &[&Shell]) -> Vec<Surface> {
 /// The outline, clone and back that go with a surface.
 fn copies(surface: &Surface, library: &Library) -> impl Iterator<Item = Surface> {
     let Style { material, group, .. } = &surface.style;
-    let outline = group.cel_shader.as_ref().filter(|_| !material.traits.intersects(Traits::TRANSLUCENT | Traits::SKY | Traits::NO_DRAW));
-    [(outline, false), (material.clone.as_ref(), false), (material.back.as_ref(), true)].into_iter().filter_map(|(name, is_back)| {
-        let material = library.material(name?);
-        let mut copy = Surface { style: Style { material, ..surface.style.clone() }, ..surface.clone() };
-        if is_back {
-            invert(&mut copy);
-        }
-        Some(copy)
-    })
+    let outline = group
+        .cel_shader
+        .as_ref()
+        .filter(|_| !material.traits.intersects(Traits::TRANSLUCENT | Traits::SKY | Traits::NO_DRAW));
+    [(outline, false), (material.clone.as_ref(), false), (material.back.as_ref(), true)]
+        .into_iter()
+        .filter_map(|(name, is_back)| {
+            let material = library.material(name?);
+            let mut copy = Surface { style: Style { material, ..surface.style.clone() }, ..surface.clone() };
+            if is_back {
+                invert(&mut copy);
+            }
+            Some(copy)
+        })
 }
 
 fn invert(surface: &mut Surface) {
@@ -160,12 +207,16 @@ fn invert(surface: &mut Surface) {
 fn apply_shader(surface: &mut Surface, neighbours: &[&Shell]) {
     let Style { material, group, .. } = surface.style.clone();
     let solids = neighbours.iter().filter_map(|shell| shell.part.solid());
-    let volumes: Vec<_> = solids.filter(|solid| solid.contents.colour_volume && [0, group.model].contains(&solid.group.model)).collect();
+    let volumes: Vec<_> = solids
+        .filter(|solid| solid.contents.colour_volume && [0, group.model].contains(&solid.group.model))
+        .collect();
     let control = if let Form::Patch(grid) = &mut surface.form { &mut grid.points[..] } else { &mut [] };
     for vertex in surface.mesh.vertices.iter_mut().chain(control) {
         vertex.uv = material.uv_transform.transform_point2(vertex.uv);
         let around = volumes.iter().filter(|volume| volume.contains(vertex.position.into(), IN_VOLUME));
-        for change in material.colour_mods.iter().chain(around.flat_map(|volume| &volume.contents.colour_mods)) {
+        for change in
+            material.colour_mods.iter().chain(around.flat_map(|volume| &volume.contents.colour_mods))
+        {
             vertex.colour = change.apply(vertex.position, vertex.normal, vertex.colour);
         }
         vertex.position += vertex.normal * material.offset;

@@ -28,10 +28,15 @@ struct Scrap<'a> {
 }
 
 /// The finished surfaces of one cell.
-pub(super) fn surfaces<'a>(faces: impl Iterator<Item = &'a Surface>, spacing: u32, library: &Library) -> Vec<Surface> {
+pub(super) fn surfaces<'a>(
+    faces: impl Iterator<Item = &'a Surface>,
+    spacing: u32,
+    library: &Library,
+) -> Vec<Surface> {
     let (mut scraps, mut surfaces) = (Vec::new(), Vec::new());
     for face in faces {
-        let is_sprite = face.style.material.traits.contains(Traits::AUTOSPRITE) && face.mesh.vertices.len() <= MAX_VERTICES;
+        let is_sprite = face.style.material.traits.contains(Traits::AUTOSPRITE)
+            && face.mesh.vertices.len() <= MAX_VERTICES;
         if is_sprite || !matches!(face.form, Form::Planar(_) | Form::Bent) {
             surfaces.push(face.clone());
             continue;
@@ -69,7 +74,8 @@ fn grow_surfaces(scraps: &[Scrap], usual_spacing: u32, surfaces: &mut Vec<Surfac
     }
     let Surface { style, form, .. } = scraps[0].from;
     let wanted = chart::spacing(style, usual_spacing);
-    let spacing_for = |bounds: Bounds| if style.takes_lightmap() { Chart::fitting_spacing(bounds, wanted) } else { 0 };
+    let spacing_for =
+        |bounds: Bounds| if style.takes_lightmap() { Chart::fitting_spacing(bounds, wanted) } else { 0 };
     let bounds_of = |scrap: &Scrap| scrap.corners.iter().map(|corner| corner.position).collect::<Bounds>();
     let mut is_used = vec![false; scraps.len()];
     for seed in 0..scraps.len() {
@@ -78,7 +84,11 @@ fn grow_surfaces(scraps: &[Scrap], usual_spacing: u32, surfaces: &mut Vec<Surfac
         }
         let (mut mesh, mut bounds) = (Mesh::default(), Bounds::EMPTY);
         // Merging must not coarsen the lightmap, beyond what the first face already does alone.
-        let coarsest = spacing_for(if matches!(form, Form::Planar(_)) { scraps[seed].from.mesh.bounds() } else { bounds_of(&scraps[seed]) });
+        let coarsest = spacing_for(if matches!(form, Form::Planar(_)) {
+            scraps[seed].from.mesh.bounds()
+        } else {
+            bounds_of(&scraps[seed])
+        });
         let mut queue = VecDeque::from([seed as u32]);
         while let Some(at) = queue.pop_front() {
             let scrap = &scraps[at as usize];
@@ -86,7 +96,13 @@ fn grow_surfaces(scraps: &[Scrap], usual_spacing: u32, surfaces: &mut Vec<Surfac
             let fits = mesh.triangles.is_empty() || spacing_for(grown) <= coarsest;
             if !is_used[at as usize] && fits && add_triangle(&mut mesh, scrap.corners) {
                 (is_used[at as usize], bounds) = (true, grown);
-                queue.extend(scrap.corners.iter().flat_map(|corner| &meeting[&place(corner)]).filter(|&&next| !is_used[next as usize]));
+                queue.extend(
+                    scrap
+                        .corners
+                        .iter()
+                        .flat_map(|corner| &meeting[&place(corner)])
+                        .filter(|&&next| !is_used[next as usize]),
+                );
             }
         }
         surfaces.push(Surface { style: style.clone(), form: form.clone(), mesh, chart: None });
@@ -96,11 +112,18 @@ fn grow_surfaces(scraps: &[Scrap], usual_spacing: u32, surfaces: &mut Vec<Surfac
 /// False if there is no room.
 fn add_triangle(mesh: &mut Mesh, corners: [&Vertex; 3]) -> bool {
     let find = |new: &Vertex| {
-        let is_same = |old: &Vertex| old.position == new.position && old.colour == new.colour && old.uv.abs_diff_eq(new.uv, SAME_UV) && old.normal.abs_diff_eq(new.normal, 0.001);
+        let is_same = |old: &Vertex| {
+            old.position == new.position
+                && old.colour == new.colour
+                && old.uv.abs_diff_eq(new.uv, SAME_UV)
+                && old.normal.abs_diff_eq(new.normal, 0.001)
+        };
         mesh.vertices.iter().position(is_same)
     };
     let known = corners.map(find);
-    if mesh.vertices.len() + known.iter().filter(|at| at.is_none()).count() > MAX_VERTICES || mesh.triangles.len() == MAX_TRIANGLES {
+    if mesh.vertices.len() + known.iter().filter(|at| at.is_none()).count() > MAX_VERTICES
+        || mesh.triangles.len() == MAX_TRIANGLES
+    {
         return false;
     }
     mesh.triangles.push([0, 1, 2].map(|corner| {
@@ -128,6 +151,16 @@ fn flare(surface: &Surface, library: &Library) -> Option<Surface> {
     let material = library.material(style.material.flare.as_ref().filter(|_| !mesh.vertices.is_empty())?);
     let normal = mesh.vertices.iter().map(|vertex| vertex.normal).sum::<Vec3>().normalize_or_zero();
     let colour = style.material.emission.map_or(Vec3::ONE, |emission| emission.colour);
-    let flare = Flare { material: material.clone(), position: mesh.bounds().centre() + normal * FLARE_LIFT, normal, colour };
-    Some(Surface { style: Style { material, ..style.clone() }, form: Form::Flare(flare), mesh: Mesh::default(), chart: None })
+    let flare = Flare {
+        material: material.clone(),
+        position: mesh.bounds().centre() + normal * FLARE_LIFT,
+        normal,
+        colour,
+    };
+    Some(Surface {
+        style: Style { material, ..style.clone() },
+        form: Form::Flare(flare),
+        mesh: Mesh::default(),
+        chart: None,
+    })
 }

@@ -17,9 +17,9 @@ use glam::IVec3;
 
 pub use self::chart::{Chart, PAGE};
 pub use self::shell::Shell;
+use super::Space;
 use super::placement::{self, Leaves};
 use super::world::{Flare, Group};
-use super::Space;
 use crate::assets::{Material, Traits};
 use crate::geometry::{Bounds, ControlGrid, Index, Item, Mesh, Plane};
 use crate::support::{Digest, Digester, Memo, Tally};
@@ -40,7 +40,11 @@ pub struct Style {
 
 impl Style {
     fn digest(&self) -> Digest {
-        Digest::of_bytes(bytemuck::bytes_of(&[self.material.digest, self.group.digest, self.fog.unwrap_or_default()]))
+        Digest::of_bytes(bytemuck::bytes_of(&[
+            self.material.digest,
+            self.group.digest,
+            self.fog.unwrap_or_default(),
+        ]))
     }
 
     fn takes_lightmap(&self) -> bool {
@@ -70,7 +74,11 @@ pub struct Surface {
 
 impl Surface {
     fn digest_into(&self, digester: &mut Digester) {
-        digester.put(self.style.digest()).put_all(&self.mesh.vertices).put_all(&self.mesh.triangles).put_all(self.chart.as_slice());
+        digester
+            .put(self.style.digest())
+            .put_all(&self.mesh.vertices)
+            .put_all(&self.mesh.triangles)
+            .put_all(self.chart.as_slice());
         match &self.form {
             Form::Planar(plane) => digester.put(0u8).put(*plane),
             Form::Bent => digester.put(1u8),
@@ -90,8 +98,13 @@ impl Surface {
         };
         // Its box takes in all the places that the engine can move it to.
         let material = &self.style.material;
-        let spin = if material.traits.contains(Traits::AUTOSPRITE) { bounds.size().length() / 2.0 } else { 0.0 };
-        Item::new(digester.finish(), bounds.grown(spin + material.reach[0].length().max(material.reach[1].length())), self)
+        let spin =
+            if material.traits.contains(Traits::AUTOSPRITE) { bounds.size().length() / 2.0 } else { 0.0 };
+        Item::new(
+            digester.finish(),
+            bounds.grown(spin + material.reach[0].length().max(material.reach[1].length())),
+            self,
+        )
     }
 }
 
@@ -121,14 +134,16 @@ impl SurfaceMaker {
     /// `spacing` is the usual distance between lightmap samples, and must be the same at every call.
     pub fn make(&mut self, space: Space, spacing: u32) -> Surfaces {
         let Space { geometry, partition } = &space;
-        if self.last.as_ref().is_some_and(|(last, _)| !Arc::ptr_eq(&last.geometry.library, &geometry.library)) {
+        if self.last.as_ref().is_some_and(|(last, _)| !Arc::ptr_eq(&last.geometry.library, &geometry.library))
+        {
             *self = Self::default();
         }
         let last = self.last.take();
         let changed_tree = partition.changed_places(last.as_ref().map(|(last, _)| &*last.partition));
         let mut changed = changed_tree.clone();
         changed.extend(last.iter().flat_map(|(last, _)| geometry.parts.changed_places(&last.geometry.parts)));
-        let shells = geometry.parts.map_locally(&mut self.shells, &changed, REACH, |part| Shell::of(part, &space));
+        let shells =
+            geometry.parts.map_locally(&mut self.shells, &changed, REACH, |part| Shell::of(part, &space));
         let shells: Arc<Index<Shell>> = Arc::new(shells.into_iter().flatten().collect());
 
         let changed = last.map(|(_, last)| shells.changed_places(&last)).unwrap_or_default();
@@ -140,21 +155,35 @@ impl SurfaceMaker {
         });
 
         let cell = |shell: &Item<Shell>| -> IVec3 { (shell.bounds.centre() / CELL).floor().as_ivec3() };
-        let mut members: Vec<_> = shells.iter().zip(&mended).map(|(shell, mended)| (cell(shell).to_array(), mended.0, &mended.1)).collect();
+        let mut members: Vec<_> = shells
+            .iter()
+            .zip(&mended)
+            .map(|(shell, mended)| (cell(shell).to_array(), mended.0, &mended.1))
+            .collect();
         members.sort_unstable_by_key(|&(cell, digest, _)| (cell, digest));
         let cells: Vec<_> = members.chunk_by(|a, b| a.0 == b.0).collect();
         let merged = self.cells.update(
             &cells,
             |cell| cell.iter().map(|&(_, digest, _)| digest).sum(),
-            |cell| merge::surfaces(cell.iter().flat_map(|&(.., surfaces)| surfaces), spacing, &geometry.library).into_iter().map(Surface::into_item).collect(),
+            |cell| {
+                merge::surfaces(cell.iter().flat_map(|&(.., surfaces)| surfaces), spacing, &geometry.library)
+                    .into_iter()
+                    .map(Surface::into_item)
+                    .collect()
+            },
         );
 
         let all: Index<Surface> = merged.iter().flat_map(|cell| cell.iter().cloned()).collect();
         let in_world = |surface: &Surface| surface.style.group.model == 0;
-        let leaves = all.map_locally(&mut self.leaves, &changed_tree, REACH + crate::geometry::FLATNESS, |surface| {
-            if in_world(surface) { placement::of_surface(surface, partition) } else { Leaves::default() }
-        });
-        let (drawn, leaves): (Vec<_>, _) = all.into_iter().zip(leaves).filter(|(surface, leaves)| !in_world(surface) || !leaves.is_empty()).unzip();
+        let leaves =
+            all.map_locally(&mut self.leaves, &changed_tree, REACH + crate::geometry::FLATNESS, |surface| {
+                if in_world(surface) { placement::of_surface(surface, partition) } else { Leaves::default() }
+            });
+        let (drawn, leaves): (Vec<_>, _) = all
+            .into_iter()
+            .zip(leaves)
+            .filter(|(surface, leaves)| !in_world(surface) || !leaves.is_empty())
+            .unzip();
         self.last = Some((space.clone(), shells.clone()));
         Surfaces { shells, drawn: drawn.into_iter().collect(), leaves, space }
     }

@@ -35,12 +35,18 @@ pub struct Shell {
 impl Shell {
     /// `None` if the part makes no difference to what is drawn.
     pub(super) fn of(part: &Item<Part>, space: &Space) -> Option<Item<Self>> {
-        let mut shell = Self { part: part.value.clone(), polygons: Vec::new(), walls: Vec::new(), whole: None };
+        let mut shell =
+            Self { part: part.value.clone(), polygons: Vec::new(), walls: Vec::new(), whole: None };
         let geometry = &*space.geometry;
         let whole = |material: &Arc<Material>, group: &Arc<Group>, form, mesh: Mesh| {
             let fogs = if material.traits.contains(Traits::NO_FOG) { &[][..] } else { &geometry.fogs };
             let fog = fog::holding(mesh.vertices.iter().map(|vertex| vertex.position), fogs);
-            Some(Surface { style: Style { material: material.clone(), group: group.clone(), fog }, form, mesh, chart: None })
+            Some(Surface {
+                style: Style { material: material.clone(), group: group.clone(), fog },
+                form,
+                mesh,
+                chart: None,
+            })
         };
         match &*part.value {
             Part::Solid(solid) if solid.drawn => shell.add_faces(part, solid, space),
@@ -57,15 +63,24 @@ impl Shell {
             Part::Prop(prop) => {
                 let mut mesh = prop.mesh.clone();
                 project_texture(&mut mesh.vertices, &prop.material);
-                shell.whole = whole(&prop.material, &prop.group, if prop.lightmapped { Form::Bent } else { Form::Soup }, mesh);
+                shell.whole = whole(
+                    &prop.material,
+                    &prop.group,
+                    if prop.lightmapped { Form::Bent } else { Form::Soup },
+                    mesh,
+                );
             }
-            Part::Flare(flare) => shell.whole = whole(&flare.material, &Arc::default(), Form::Flare(flare.clone()), Mesh::default()),
+            Part::Flare(flare) => {
+                shell.whole =
+                    whole(&flare.material, &Arc::default(), Form::Flare(flare.clone()), Mesh::default())
+            }
         }
         shell.into_item(part)
     }
 
     fn into_item(self, part: &Item<Part>) -> Option<Item<Self>> {
-        let acts_on_others = matches!(&*self.part, Part::Projector(_)) || self.part.solid().is_some_and(|solid| solid.contents.colour_volume);
+        let acts_on_others = matches!(&*self.part, Part::Projector(_))
+            || self.part.solid().is_some_and(|solid| solid.contents.colour_volume);
         if self.polygons.is_empty() && self.walls.is_empty() && self.whole.is_none() && !acts_on_others {
             return None;
         }
@@ -96,19 +111,28 @@ impl Shell {
             if !is_wall && !is_drawn {
                 continue;
             }
-            let visible = if solid.group.model == 0 { space.partition.visible_part(&side.winding, &side.plane) } else { Some(side.winding.clone()) };
+            let visible = if solid.group.model == 0 {
+                space.partition.visible_part(&side.winding, &side.plane)
+            } else {
+                Some(side.winding.clone())
+            };
             let Some(visible) = visible else { continue };
             if is_wall {
                 self.walls.extend(visible.snapped(VERTEX_STEP).map(|wall| (side.plane, wall)));
             }
-            let neighbours = neighbours.get_or_insert_with(|| space.geometry.parts.near(part.bounds.grown(0.5)).collect::<Vec<_>>());
+            let neighbours = neighbours
+                .get_or_insert_with(|| space.geometry.parts.near(part.bounds.grown(0.5)).collect::<Vec<_>>());
             let bounds = side.winding.bounds();
-            if !is_drawn || neighbours.iter().any(|other| hidden::is_hidden_by(side, bounds, (part.id, solid), other)) {
+            if !is_drawn
+                || neighbours.iter().any(|other| hidden::is_hidden_by(side, bounds, (part.id, solid), other))
+            {
                 continue;
             }
             // Rounding first makes the cuts below the same however the tree happened to cut the face.
             let untrimmed = traits.intersects(Traits::AUTOSPRITE | Traits::NO_CLIP);
-            let Some(face) = (if untrimmed { &side.winding } else { &visible }).snapped(VERTEX_STEP) else { continue };
+            let Some(face) = (if untrimmed { &side.winding } else { &visible }).snapped(VERTEX_STEP) else {
+                continue;
+            };
             if traits.contains(Traits::FOG) {
                 self.add_face(face.reversed(), -side.plane, side, solid, &space.geometry);
             }
@@ -126,17 +150,36 @@ impl Shell {
         } else {
             fog::cut(face, &plane, &geometry.fogs)
         };
-        let size = if traits.intersects(Traits::SKY | Traits::AUTOSPRITE) { 0.0 } else { side.material.tessellation.into() };
+        let size = if traits.intersects(Traits::SKY | Traits::AUTOSPRITE) {
+            0.0
+        } else {
+            side.material.tessellation.into()
+        };
         for (piece, fog) in pieces {
             for tile in diced(piece, size).iter().filter_map(|tile| tile.snapped(VERTEX_STEP)) {
                 // Far from the origin, single precision would lose the fraction; whole repeats do not matter.
-                let keeps_repeats = traits.contains(Traits::GLOBAL_TEXTURE) || side.material.uv_transform != glam::Affine2::IDENTITY;
-                let repeats = if keeps_repeats { glam::DVec2::ZERO } else { (side.projection.at(tile[0]) / 256.0).round() * 256.0 };
-                let vertex = |&corner| Vertex::new(glam::DVec3::as_vec3(corner), (side.projection.at(corner) - repeats).as_vec2(), plane.normal.as_vec3());
+                let keeps_repeats = traits.contains(Traits::GLOBAL_TEXTURE)
+                    || side.material.uv_transform != glam::Affine2::IDENTITY;
+                let repeats = if keeps_repeats {
+                    glam::DVec2::ZERO
+                } else {
+                    (side.projection.at(tile[0]) / 256.0).round() * 256.0
+                };
+                let vertex = |&corner| {
+                    Vertex::new(
+                        glam::DVec3::as_vec3(corner),
+                        (side.projection.at(corner) - repeats).as_vec2(),
+                        plane.normal.as_vec3(),
+                    )
+                };
                 let mut vertices: Vec<_> = tile.iter().map(vertex).collect();
                 let material = paint(&mut vertices, &side.material, &solid.group, geometry);
                 if !material.traits.contains(Traits::NO_DRAW) {
-                    self.polygons.push(Polygon { style: Style { material, group: solid.group.clone(), fog }, plane, vertices });
+                    self.polygons.push(Polygon {
+                        style: Style { material, group: solid.group.clone(), fog },
+                        plane,
+                        vertices,
+                    });
                 }
             }
         }
@@ -144,7 +187,12 @@ impl Shell {
 }
 
 /// Applies the texture projection of `material` and, on a terrain, picks the material that really draws `vertices`.
-fn paint(vertices: &mut [Vertex], material: &Arc<Material>, group: &Group, geometry: &Geometry) -> Arc<Material> {
+fn paint(
+    vertices: &mut [Vertex],
+    material: &Arc<Material>,
+    group: &Group,
+    geometry: &Geometry,
+) -> Arc<Material> {
     project_texture(vertices, material);
     let Some(terrain) = group.terrain.as_ref().filter(|_| material.indexed) else { return material.clone() };
     let layer = geometry.library.material(&terrain.paint(vertices));
@@ -154,7 +202,9 @@ fn paint(vertices: &mut [Vertex], material: &Arc<Material>, group: &Group, geome
 
 fn project_texture(vertices: &mut [Vertex], material: &Material) {
     if let Some(axes) = material.projection {
-        vertices.iter_mut().for_each(|vertex| vertex.uv = Vec2::from(axes.map(|axis: Vec3| axis.dot(vertex.position))));
+        vertices
+            .iter_mut()
+            .for_each(|vertex| vertex.uv = Vec2::from(axes.map(|axis: Vec3| axis.dot(vertex.position))));
     }
 }
 
@@ -167,7 +217,8 @@ fn diced(face: Winding, size: f64) -> Vec<Winding> {
     }
     let size = size * (f64::from(bounds.size().max_element()) / size / MAX_STRIPS).ceil().max(1.0);
     for axis in 0..3 {
-        let cuts = (f64::from(bounds.min[axis]) / size).ceil() as i64..=(f64::from(bounds.max[axis]) / size).floor() as i64;
+        let cuts = (f64::from(bounds.min[axis]) / size).ceil() as i64
+            ..=(f64::from(bounds.max[axis]) / size).floor() as i64;
         for mut rest in std::mem::take(&mut tiles) {
             for plane in cuts.clone().map(|cut| Plane::axial(axis, cut as f64 * size)) {
                 if rest.side(&plane, 0.1) == geometry::Side::Both {

@@ -40,7 +40,12 @@ pub struct Cell(Vec<(Plane, Winding)>);
 impl Cell {
     fn of_box(bounds: Bounds) -> Self {
         let planes = bounds.planes();
-        Self(planes.iter().filter_map(|plane| Some((*plane, Winding::covering(plane).inside(&planes, EXACT)?))).collect())
+        Self(
+            planes
+                .iter()
+                .filter_map(|plane| Some((*plane, Winding::covering(plane).inside(&planes, EXACT)?)))
+                .collect(),
+        )
     }
 
     pub fn corners(&self) -> impl Iterator<Item = DVec3> + '_ {
@@ -54,7 +59,8 @@ impl Cell {
     /// The polygon where `plane` passes through, if it does.
     fn section(&self, plane: &Plane) -> Option<Winding> {
         let reaches = |sign: f64| self.corners().any(|corner| plane.distance(corner) * sign > 10.0 * EXACT);
-        (reaches(1.0) && reaches(-1.0)).then(|| Winding::covering(plane).inside(self.0.iter().map(|(wall, _)| wall), EXACT))?
+        (reaches(1.0) && reaches(-1.0))
+            .then(|| Winding::covering(plane).inside(self.0.iter().map(|(wall, _)| wall), EXACT))?
     }
 
     fn split(self, plane: Plane, section: &Winding) -> [Self; 2] {
@@ -77,14 +83,27 @@ impl Cell {
 
 impl Block {
     /// Cuts `bounds` until no face is left inside any leaf, then asks of each whether it is open.
-    pub fn build(id: Digest, bounds: Bounds, mut faces: Vec<Splitter>, effort: usize, is_open: impl Fn(&Cell) -> bool) -> Self {
-        let mut block = Self { id, bounds, splits: Splits::default(), leaves: Vec::new(), openings: Vec::new() };
+    pub fn build(
+        id: Digest,
+        bounds: Bounds,
+        mut faces: Vec<Splitter>,
+        effort: usize,
+        is_open: impl Fn(&Cell) -> bool,
+    ) -> Self {
+        let mut block =
+            Self { id, bounds, splits: Splits::default(), leaves: Vec::new(), openings: Vec::new() };
         splitter::sort(&mut faces);
         block.splits.root = block.divide(Cell::of_box(bounds), faces, effort, &is_open);
         block
     }
 
-    fn divide(&mut self, cell: Cell, mut faces: Vec<Splitter>, effort: usize, is_open: &impl Fn(&Cell) -> bool) -> Link {
+    fn divide(
+        &mut self,
+        cell: Cell,
+        mut faces: Vec<Splitter>,
+        effort: usize,
+        is_open: &impl Fn(&Cell) -> bool,
+    ) -> Link {
         let (plane, section) = loop {
             let Some(plane) = splitter::choose(&faces, effort) else {
                 self.leaves.push(Leaf { open: is_open(&cell), bounds: cell.corners().collect() });
@@ -109,7 +128,8 @@ impl Block {
             }
         }
         let [front, back] = cell.split(plane, &section);
-        let children = [self.divide(front, ahead, effort, is_open), self.divide(back, behind, effort, is_open)];
+        let children =
+            [self.divide(front, ahead, effort, is_open), self.divide(back, behind, effort, is_open)];
         let openings = openings([(self, children[0]), (self, children[1])], plane, section);
         self.openings.extend(openings);
         self.splits.add(plane, children)

@@ -28,7 +28,11 @@ impl Reach {
         let regions = Regions::new(rough.leaf_count(), rough.openings().map(|(leaves, _)| leaves));
         let starts: Vec<_> = occupants
             .iter()
-            .filter_map(|occupant| Some(rough.locate(occupant.position)).filter(|&at| rough.leaf(at).open).map(|at| (rough.number(at), occupant)))
+            .filter_map(|occupant| {
+                Some(rough.locate(occupant.position))
+                    .filter(|&at| rough.leaf(at).open)
+                    .map(|at| (rough.number(at), occupant))
+            })
             .collect();
         if starts.is_empty() {
             return Err(Blocked::Empty);
@@ -37,9 +41,16 @@ impl Reach {
         starts.iter().for_each(|&(leaf, _)| is_occupied[regions.of(leaf)] = true);
         let leaves: Vec<_> = (0..rough.leaf_count()).map(|leaf| is_occupied[regions.of(leaf)]).collect();
         let grid = rough.bounds();
-        let at_edge = |(at, leaf): (usize, &super::Leaf)| (leaf.bounds.min.cmple(grid.min) | leaf.bounds.max.cmpge(grid.max)).any().then_some(at);
-        let exits: Vec<_> = rough.leaves().enumerate().filter_map(at_edge).filter(|&leaf| leaves[leaf]).collect();
-        if exits.is_empty() || structure.ignore_leaks { Ok(Self { leaves }) } else { Err(shortest_leak(rough, &exits, &starts)) }
+        let at_edge = |(at, leaf): (usize, &super::Leaf)| {
+            (leaf.bounds.min.cmple(grid.min) | leaf.bounds.max.cmpge(grid.max)).any().then_some(at)
+        };
+        let exits: Vec<_> =
+            rough.leaves().enumerate().filter_map(at_edge).filter(|&leaf| leaves[leaf]).collect();
+        if exits.is_empty() || structure.ignore_leaks {
+            Ok(Self { leaves })
+        } else {
+            Err(shortest_leak(rough, &exits, &starts))
+        }
     }
 }
 
@@ -62,7 +73,8 @@ fn shortest_leak(rough: &Partition, exits: &[usize], starts: &[(usize, &Occupant
             }
         }
     }
-    let (mut leaf, occupant) = starts.iter().copied().min_by_key(|&(leaf, _)| steps[leaf]).unwrap_or(starts[0]);
+    let (mut leaf, occupant) =
+        starts.iter().copied().min_by_key(|&(leaf, _)| steps[leaf]).unwrap_or(starts[0]);
     let mut trail = vec![occupant.position - DVec3::Z];
     while let Some((next, door)) = way_out[leaf] {
         trail.push(door);

@@ -31,7 +31,11 @@ impl Layout {
             let count = DVec3::select(uncut, DVec3::ONE, (extent.max.as_dvec3() / size).ceil() - first);
             if count.element_product() <= MAX_BLOCKS {
                 let origin = DVec3::select(uncut, DVec3::splat(-UNCUT_LIMIT), first * size);
-                return Self { origin, size: DVec3::select(uncut, DVec3::splat(2.0 * UNCUT_LIMIT), size), count: count.as_ivec3() };
+                return Self {
+                    origin,
+                    size: DVec3::select(uncut, DVec3::splat(2.0 * UNCUT_LIMIT), size),
+                    count: count.as_ivec3(),
+                };
             }
             size *= 2.0;
         }
@@ -47,7 +51,11 @@ impl Layout {
 
     fn place(&self, block: usize) -> IVec3 {
         let block = block as i32;
-        IVec3::new(block % self.count.x, block / self.count.x % self.count.y, block / (self.count.x * self.count.y))
+        IVec3::new(
+            block % self.count.x,
+            block / self.count.x % self.count.y,
+            block / (self.count.x * self.count.y),
+        )
     }
 
     fn corner(&self, at: IVec3) -> DVec3 {

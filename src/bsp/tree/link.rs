@@ -30,21 +30,35 @@ pub struct Tree {
 
 impl Tree {
     pub fn link(structure: &Structure, partition: Partition) -> Self {
-        let solids = || structure.brushes.iter().filter_map(|part| part.solid()).filter(|solid| !solid.opaque);
-        let marked = |mark: Traits| solids().map(move |solid| solid.sides.iter().filter(move |side| side.material.traits.contains(mark)));
+        let solids =
+            || structure.brushes.iter().filter_map(|part| part.solid()).filter(|solid| !solid.opaque);
+        let marked = |mark: Traits| {
+            solids()
+                .map(move |solid| solid.sides.iter().filter(move |side| side.material.traits.contains(mark)))
+        };
         let hints: Vec<_> = marked(Traits::HINT).flatten().collect();
         let screens: Vec<_> = marked(Traits::ANTIPORTAL).flatten().collect();
-        let doors: Vec<_> = marked(Traits::AREA_PORTAL).filter_map(|sides| sides.max_by(|a, b| a.winding.area().total_cmp(&b.winding.area()))).collect();
+        let doors: Vec<_> = marked(Traits::AREA_PORTAL)
+            .filter_map(|sides| sides.max_by(|a, b| a.winding.area().total_cmp(&b.winding.area())))
+            .collect();
 
         let mut clusters = 0;
-        let mut zones: Vec<_> = partition.leaves().map(|leaf| if leaf.open { [(clusters, clusters += 1).0, 0] } else { [-1, -1] }).collect();
+        let mut zones: Vec<_> = partition
+            .leaves()
+            .map(|leaf| if leaf.open { [(clusters, clusters += 1).0, 0] } else { [-1, -1] })
+            .collect();
         let (mut portals, mut joins, mut doorways) = (Vec::new(), Vec::new(), Vec::new());
         let mut digester = Digester::default();
         digester.put(clusters);
         for (leaves, opening) in partition.openings().filter(|(_, opening)| !lies_on_any(opening, &screens)) {
             if lies_on_any(opening, &doors) { &mut doorways } else { &mut joins }.push(leaves);
             let clusters = leaves.map(|leaf| zones[leaf][0] as u32);
-            let portal = Portal { clusters, plane: opening.plane, winding: opening.winding.clone(), hint: lies_on_any(opening, &hints) };
+            let portal = Portal {
+                clusters,
+                plane: opening.plane,
+                winding: opening.winding.clone(),
+                hint: lies_on_any(opening, &hints),
+            };
             digester.put(clusters).put(portal.plane).put(portal.hint).put_all(&portal.winding);
             portals.push(portal);
         }
@@ -80,6 +94,11 @@ fn lies_on_any(opening: &Opening, faces: &[&Side]) -> bool {
             Plane::new(outward, outward.dot(from) - ON_FACE)
         };
         opening.winding.side(&face.plane, ON_FACE) == geometry::Side::On
-            && face.winding.edges().map(rim).try_fold(opening.winding.clone(), |part, rim| part.behind(&rim, 0.0)).is_some()
+            && face
+                .winding
+                .edges()
+                .map(rim)
+                .try_fold(opening.winding.clone(), |part, rim| part.behind(&rim, 0.0))
+                .is_some()
     })
 }

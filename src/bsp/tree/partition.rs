@@ -18,7 +18,8 @@ use crate::support::{Digest, Digester, Memo, Tally};
 const ROUGH_EFFORT: usize = 3;
 const FINE_EFFORT: usize = 256;
 /// What of a face's material matters to the tree.
-const SPLIT_TRAITS: Traits = Traits::HINT.union(Traits::SKIP).union(Traits::AREA_PORTAL).union(Traits::ANTIPORTAL);
+const SPLIT_TRAITS: Traits =
+    Traits::HINT.union(Traits::SKIP).union(Traits::AREA_PORTAL).union(Traits::ANTIPORTAL);
 
 /// All that the tree reads. Its brushes are identified by shape, so a retexture leaves it equal.
 pub struct Structure {
@@ -29,7 +30,8 @@ pub struct Structure {
 
 impl PartialEq for Structure {
     fn eq(&self, other: &Self) -> bool {
-        (self.brushes.digest(), self.layout, self.ignore_leaks) == (other.brushes.digest(), other.layout, other.ignore_leaks)
+        (self.brushes.digest(), self.layout, self.ignore_leaks)
+            == (other.brushes.digest(), other.layout, other.ignore_leaks)
     }
 }
 
@@ -51,7 +53,8 @@ impl Structure {
             [] => DVec3::splat(1024.0),
         };
         let ignore_leaks = world.flag("_ignoreleaks ignoreleaks");
-        let extent = if ignore_leaks { brushes.bounds().union(geometry.models[0].bounds) } else { brushes.bounds() };
+        let extent =
+            if ignore_leaks { brushes.bounds().union(geometry.models[0].bounds) } else { brushes.bounds() };
         Self { layout: Layout::new(extent, size), brushes, ignore_leaks }
     }
 
@@ -64,7 +67,10 @@ impl Structure {
         let walls = block.planes();
         self.touching(block).filter_map(|part| part.solid()).flat_map(move |solid| {
             // Every face of an opaque brush must cut, or some leaf would be part solid and part open.
-            let cutting = solid.sides.iter().filter(|side| solid.opaque || !side.material.traits.contains(Traits::SKIP));
+            let cutting = solid
+                .sides
+                .iter()
+                .filter(|side| solid.opaque || !side.material.traits.contains(Traits::SKIP));
             cutting.filter_map(move |side| {
                 let winding = side.winding.clone().inside(&walls, ON_PLANE)?;
                 let on_wall = walls.iter().any(|wall| winding.side(wall, ON_PLANE) == Side::On);
@@ -85,7 +91,13 @@ impl Structure {
         let visible = self.faces(rough.bounds).filter_map(|face| {
             let pour = |visit: &mut dyn FnMut(bool, Winding)| {
                 let mut visit = |leaf: u32, piece| visit(reached[leaf as usize], piece);
-                rough.splits.pour(rough.splits.root, face.winding.clone(), face.plane.normal, VISIBLE_TOLERANCE, &mut visit);
+                rough.splits.pour(
+                    rough.splits.root,
+                    face.winding.clone(),
+                    face.plane.normal,
+                    VISIBLE_TOLERANCE,
+                    &mut visit,
+                );
             };
             Some(face.with(hull_of_open_parts(&face.winding, &face.plane, pour)?))
         });
@@ -93,7 +105,8 @@ impl Structure {
         let is_open = |cell: &Cell| {
             let centre = cell.centre();
             let votes = cell.corners().step_by(3).map(|corner| corner.midpoint(centre)).chain([centre]);
-            votes.map(|point| if reached[rough.splits.locate(point) as usize] { 1 } else { -1 }).sum::<i32>() >= 0
+            votes.map(|point| if reached[rough.splits.locate(point) as usize] { 1 } else { -1 }).sum::<i32>()
+                >= 0
         };
         Block::build(id, rough.bounds, visible.collect(), FINE_EFFORT, is_open)
     }
@@ -103,7 +116,11 @@ impl Structure {
 const VISIBLE_TOLERANCE: f64 = 0.125;
 
 /// The hull of those pieces of a face that `pour` says are in the open.
-fn hull_of_open_parts(face: &Winding, plane: &Plane, pour: impl FnOnce(&mut dyn FnMut(bool, Winding))) -> Option<Winding> {
+fn hull_of_open_parts(
+    face: &Winding,
+    plane: &Plane,
+    pour: impl FnOnce(&mut dyn FnMut(bool, Winding)),
+) -> Option<Winding> {
     let (mut corners, mut is_whole) = (Vec::new(), true);
     pour(&mut |open, piece| if open { corners.extend(piece.iter()) } else { is_whole = false });
     let hull = if is_whole { face.clone() } else { Winding::hull(corners, plane.normal, 0.01) };
@@ -127,14 +144,9 @@ pub struct Partition {
     first_leaves: Vec<usize>,
     /// The block in front, the one behind, and the openings between them.
     seams: Vec<([usize; 2], Arc<[Opening]>)>,
-    digest: Digest,
 }
 
 impl Partition {
-    pub fn digest(&self) -> Digest {
-        self.digest
-    }
-
     pub fn bounds(&self) -> Bounds {
         self.layout.bounds()
     }
@@ -167,16 +179,31 @@ impl Partition {
     /// Each opening, with the numbers of the leaves in front of it and behind it.
     pub(super) fn openings(&self) -> impl Iterator<Item = ([usize; 2], &Opening)> {
         let inner = self.blocks.iter().enumerate().map(|(at, block)| ([at, at], &block.openings[..]));
-        inner.chain(self.seams.iter().map(|(blocks, openings)| (*blocks, &openings[..]))).flat_map(move |(blocks, openings)| {
-            openings.iter().map(move |opening| ([0, 1].map(|side| self.first_leaves[blocks[side]] + opening.leaves[side] as usize), opening))
-        })
+        inner.chain(self.seams.iter().map(|(blocks, openings)| (*blocks, &openings[..]))).flat_map(
+            move |(blocks, openings)| {
+                openings.iter().map(move |opening| {
+                    (
+                        [0, 1].map(|side| self.first_leaves[blocks[side]] + opening.leaves[side] as usize),
+                        opening,
+                    )
+                })
+            },
+        )
     }
 
     /// As [`Splits::pour`].
-    pub fn pour(&self, winding: Winding, towards: DVec3, tolerance: f64, mut visit: impl FnMut(LeafRef, Winding)) {
+    pub fn pour(
+        &self,
+        winding: Winding,
+        towards: DVec3,
+        tolerance: f64,
+        mut visit: impl FnMut(LeafRef, Winding),
+    ) {
         self.top.pour(self.top.root, winding, towards, tolerance, &mut |block, piece| {
             let subtree = self.subtree(block);
-            subtree.pour(subtree.root, piece, towards, tolerance, &mut |leaf, piece| visit(LeafRef { block, leaf }, piece));
+            subtree.pour(subtree.root, piece, towards, tolerance, &mut |leaf, piece| {
+                visit(LeafRef { block, leaf }, piece)
+            });
         });
     }
 
@@ -191,7 +218,9 @@ impl Partition {
     /// The convex hull of the parts of a face that look into open leaves.
     pub fn visible_part(&self, face: &Winding, plane: &Plane) -> Option<Winding> {
         hull_of_open_parts(face, plane, |visit| {
-            self.pour(face.clone(), plane.normal, VISIBLE_TOLERANCE, |at, piece| visit(self.leaf(at).open, piece));
+            self.pour(face.clone(), plane.normal, VISIBLE_TOLERANCE, |at, piece| {
+                visit(self.leaf(at).open, piece)
+            });
         })
     }
 
@@ -230,22 +259,38 @@ impl Partitioner {
     /// From the faces that border what the flood reached. A leaf is open if the flood reached it.
     pub fn fine(&mut self, structure: &Structure, rough: &Partition, reach: &Reach) -> Partition {
         let reached = |block: usize| &reach.leaves[rough.first_leaves[block]..rough.first_leaves[block + 1]];
-        let key = |block: usize| Digester::default().put(rough.blocks[block].id).put_all(reached(block)).finish();
-        self.assemble(rough.layout, key, |id, block| structure.fine_block(id, &rough.blocks[block], reached(block)))
+        let key =
+            |block: usize| Digester::default().put(rough.blocks[block].id).put_all(reached(block)).finish();
+        self.assemble(rough.layout, key, |id, block| {
+            structure.fine_block(id, &rough.blocks[block], reached(block))
+        })
     }
 
-    fn assemble(&mut self, layout: Layout, key: impl Fn(usize) -> Digest, build: impl Fn(Digest, usize) -> Block + Sync) -> Partition {
+    fn assemble(
+        &mut self,
+        layout: Layout,
+        key: impl Fn(usize) -> Digest,
+        build: impl Fn(Digest, usize) -> Block + Sync,
+    ) -> Partition {
         let keys: Vec<_> = (0..layout.len()).map(|block| (key(block), block)).collect();
         let blocks = self.blocks.update(&keys, |&(id, _)| id, |&(id, block)| Arc::new(build(id, block)));
-        let pairs: Vec<_> = (0..blocks.len()).flat_map(|block| (0..3).filter_map(move |axis| Some(([layout.neighbour(block, axis)?, block], axis)))).collect();
-        let seams = self.seams.update(&pairs, |&([next, block], _)| blocks[block].id.and(blocks[next].id), |&([next, block], axis)| blocks[block].seam(&blocks[next], axis).into());
+        let pairs: Vec<_> = (0..blocks.len())
+            .flat_map(|block| {
+                (0..3).filter_map(move |axis| Some(([layout.neighbour(block, axis)?, block], axis)))
+            })
+            .collect();
+        let seams = self.seams.update(
+            &pairs,
+            |&([next, block], _)| blocks[block].id.and(blocks[next].id),
+            |&([next, block], axis)| blocks[block].seam(&blocks[next], axis).into(),
+        );
         let mut first_leaves = vec![0];
         first_leaves.extend(blocks.iter().scan(0, |total, block| {
             *total += block.leaves.len();
             Some(*total)
         }));
         let seams = pairs.into_iter().map(|(pair, _)| pair).zip(seams).collect();
-        Partition { layout, top: layout.splits(), digest: keys.iter().map(|&(id, _)| id).sum(), blocks, first_leaves, seams }
+        Partition { layout, top: layout.splits(), blocks, first_leaves, seams }
     }
 
     /// Of blocks.

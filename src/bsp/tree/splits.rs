@@ -48,7 +48,14 @@ impl Splits {
     }
 
     /// Cuts a polygon into the leaves under `link`. One that lies on a plane goes to the side that `towards` points to.
-    pub fn pour(&self, mut link: Link, mut winding: Winding, towards: DVec3, tolerance: f64, visit: &mut impl FnMut(u32, Winding)) {
+    pub fn pour(
+        &self,
+        mut link: Link,
+        mut winding: Winding,
+        towards: DVec3,
+        tolerance: f64,
+        visit: &mut impl FnMut(u32, Winding),
+    ) {
         loop {
             let Node { plane, children } = match link {
                 Link::Leaf(leaf) => return visit(leaf, winding),

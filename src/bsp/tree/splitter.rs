@@ -23,8 +23,14 @@ pub struct Splitter {
 
 impl Splitter {
     pub fn new(plane: Plane, winding: Winding, traits: Traits) -> Self {
-        let (first, last) = (traits.contains(Traits::HINT), traits.intersects(Traits::AREA_PORTAL | Traits::ANTIPORTAL));
-        Self { plane, bounds: winding.bounds(), winding, priority: PRIORITY * (i32::from(first) - i32::from(last)) }
+        let (first, last) =
+            (traits.contains(Traits::HINT), traits.intersects(Traits::AREA_PORTAL | Traits::ANTIPORTAL));
+        Self {
+            plane,
+            bounds: winding.bounds(),
+            winding,
+            priority: PRIORITY * (i32::from(first) - i32::from(last)),
+        }
     }
 
     pub fn with(&self, winding: Winding) -> Self {
@@ -43,7 +49,10 @@ impl Splitter {
 
     fn crosses(&self, plane: &Plane, axis: Option<usize>) -> bool {
         match axis {
-            Some(axis) => f64::from(self.bounds.min[axis]) < plane.dist - ON_PLANE && f64::from(self.bounds.max[axis]) > plane.dist + ON_PLANE,
+            Some(axis) => {
+                f64::from(self.bounds.min[axis]) < plane.dist - ON_PLANE
+                    && f64::from(self.bounds.max[axis]) > plane.dist + ON_PLANE
+            }
             None => self.winding.side(plane, ON_PLANE) == Side::Both,
         }
     }
@@ -62,7 +71,11 @@ pub fn choose(faces: &[Splitter], effort: usize) -> Option<Plane> {
         .map(|coplanar| {
             let plane = coplanar[0].node_plane();
             let priority = coplanar.iter().map(|face| face.priority).max().unwrap_or(0);
-            let size = coplanar.iter().map(|face| face.bounds.size()).map(|size| size.dot(glam::vec3(size.y, size.z, size.x))).sum::<f32>();
+            let size = coplanar
+                .iter()
+                .map(|face| face.bounds.size())
+                .map(|size| size.dot(glam::vec3(size.y, size.z, size.x)))
+                .sum::<f32>();
             (coplanar.len() as i32 + i32::from(plane.axis().is_some()) + priority, size as u64, plane)
         })
         .collect();
@@ -74,7 +87,11 @@ pub fn choose(faces: &[Splitter], effort: usize) -> Option<Plane> {
             break;
         }
         let axis = plane.axis();
-        let cuts = faces.iter().filter(|face| face.crosses(&plane, axis)).take((promise - to_beat.0) as usize + 1).count();
+        let cuts = faces
+            .iter()
+            .filter(|face| face.crosses(&plane, axis))
+            .take((promise - to_beat.0) as usize + 1)
+            .count();
         if (promise - cuts as i32, size) > to_beat {
             best = Some(((promise - cuts as i32, size), plane));
         }

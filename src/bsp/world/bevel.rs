@@ -34,10 +34,22 @@ pub struct CollisionSide {
 
 /// The bounding planes −X +X −Y +Y −Z +Z first, as the engine demands; then the other faces; then edge bevels.
 pub(super) fn collision_sides(sides: &[Side], contents: &Arc<Material>) -> Vec<CollisionSide> {
-    let reach = |normal: DVec3| sides.iter().flat_map(|side| side.winding.iter()).map(|corner| corner.dot(normal)).fold(f64::MIN, f64::max);
-    let face = |side: &Side| CollisionSide { plane: side.plane, material: side.material.clone(), surface: side.material.surface };
+    let reach = |normal: DVec3| {
+        sides
+            .iter()
+            .flat_map(|side| side.winding.iter())
+            .map(|corner| corner.dot(normal))
+            .fold(f64::MIN, f64::max)
+    };
+    let face = |side: &Side| CollisionSide {
+        plane: side.plane,
+        material: side.material.clone(),
+        surface: side.material.surface,
+    };
     let bevel = |plane: Plane| {
-        let touched = sides.iter().filter(|side| side.winding.iter().any(|&corner| plane.distance(corner) > -BEVEL_TOLERANCE));
+        let touched = sides
+            .iter()
+            .filter(|side| side.winding.iter().any(|&corner| plane.distance(corner) > -BEVEL_TOLERANCE));
         let surface = touched.fold(0, |flags, side| flags | side.material.surface) & INHERITED;
         CollisionSide { plane, material: contents.clone(), surface }
     };
@@ -46,10 +58,20 @@ pub(super) fn collision_sides(sides: &[Side], contents: &Arc<Material>) -> Vec<C
         own.map_or_else(|| bevel(Plane::new(normal, reach(normal))), face)
     };
     let slanted = sides.iter().filter(|side| side.plane.axis().is_none());
-    let mut all: Vec<_> = DVec3::AXES.into_iter().flat_map(|axis| [-axis, axis]).map(bounding).chain(slanted.clone().map(face)).collect();
-    for (from, to) in slanted.flat_map(|side| side.winding.edges()).filter(|(from, to)| from.distance(*to) >= SHORTEST_EDGE) {
+    let mut all: Vec<_> = DVec3::AXES
+        .into_iter()
+        .flat_map(|axis| [-axis, axis])
+        .map(bounding)
+        .chain(slanted.clone().map(face))
+        .collect();
+    for (from, to) in
+        slanted.flat_map(|side| side.winding.edges()).filter(|(from, to)| from.distance(*to) >= SHORTEST_EDGE)
+    {
         let along = (to - from).normalize();
-        let across = DVec3::AXES.into_iter().map(|axis| along.cross(axis)).filter(|across| across.length() > SAME_NORMAL);
+        let across = DVec3::AXES
+            .into_iter()
+            .map(|axis| along.cross(axis))
+            .filter(|across| across.length() > SAME_NORMAL);
         for normal in across.map(DVec3::normalize).flat_map(|normal| [normal, -normal]) {
             if !all.iter().any(|side| side.plane.normal.abs_diff_eq(normal, SAME_NORMAL)) {
                 let dist = reach(normal);

@@ -57,11 +57,20 @@ impl Occupant {
                 [all, ..] => DVec3::splat(all),
                 [] => DVec3::splat(64.0),
             };
-            Box::new(DAffine3::from_mat3(rotation(keys) * DMat3::from_diagonal(scale)) * DAffine3::from_translation(-keys.origin()))
+            Box::new(
+                DAffine3::from_mat3(rotation(keys) * DMat3::from_diagonal(scale))
+                    * DAffine3::from_translation(-keys.origin()),
+            )
         });
-        let is_marker = matches!(&**keys.class(), b"info_null" | b"info_notnull") || keys.class().starts_with(b"target_");
+        let is_marker =
+            matches!(&**keys.class(), b"info_null" | b"info_notnull") || keys.class().starts_with(b"target_");
         // One unit up, so that an entity standing exactly on a floor is in the room.
-        Self { entity, position: keys.origin() + DVec3::Z, skybox, needs_room: role != Role::Prop && !is_marker }
+        Self {
+            entity,
+            position: keys.origin() + DVec3::Z,
+            skybox,
+            needs_room: role != Role::Prop && !is_marker,
+        }
     }
 }
 
@@ -80,9 +89,12 @@ impl<'a> Targets<'a> {
     pub fn find(&self, name: &BStr) -> Result<usize, Diagnostic> {
         let by_name = self.by_name.get_or_init(|| {
             let entities = self.scene.entities.iter().enumerate().rev();
-            entities.filter_map(|(at, entity)| Some((entity.keys.get("targetname")?.to_ascii_lowercase(), at))).collect()
+            entities
+                .filter_map(|(at, entity)| Some((entity.keys.get("targetname")?.to_ascii_lowercase(), at)))
+                .collect()
         });
-        let missing = || Diagnostic::warning("missing-target", format!("no entity has the targetname `{name}`"));
+        let missing =
+            || Diagnostic::warning("missing-target", format!("no entity has the targetname `{name}`"));
         by_name.get(&name.to_ascii_lowercase()).copied().ok_or_else(missing)
     }
 }

@@ -7,7 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entities::Role;
 use super::terrain::Terrain;
-use super::{Curve, Flare, Geometry, Group, Model, Occupant, Part, Prepared, Projector, Solid, Targets, World, prop, solid};
+use super::{
+    Curve, Flare, Geometry, Group, Model, Occupant, Part, Prepared, Projector, Solid, Targets, World, prop,
+    solid,
+};
 use crate::assets::{Library, Traits};
 use crate::geometry::{Bounds, Index, Item, WORLD_LIMIT};
 use crate::source::{Entity, Keys, Patch, Scene, Shape};
@@ -57,10 +60,17 @@ impl Gatherer {
         }
         let roles: Vec<_> = scene.entities.iter().map(Role::of).collect();
         let plan = Plan::new(scene, &roles, library);
-        let prepared = self.prepared.update(&plan.jobs, |job| job.key, |job| Arc::new(job.prepare(&plan.groups[job.group], library)));
+        let prepared = self.prepared.update(
+            &plan.jobs,
+            |job| job.key,
+            |job| Arc::new(job.prepare(&plan.groups[job.group], library)),
+        );
         let models = plan.models(scene, &prepared);
         let entities = game_entities(scene, &roles, &plan.owners, &models);
-        let mut extras: Vec<_> = (0..roles.len()).filter(|&at| roles[at] == Role::Light).filter_map(|at| light_flare(scene, at, library)).collect();
+        let mut extras: Vec<_> = (0..roles.len())
+            .filter(|&at| roles[at] == Role::Light)
+            .filter_map(|at| light_flare(scene, at, library))
+            .collect();
         extras.extend(world_fog(&scene.entities[0].keys, &plan.groups[0], library));
         let parts = || prepared.iter().flat_map(|prepared| &prepared.parts).chain(&extras);
         let mut digest = Digester::default();
@@ -74,7 +84,10 @@ impl Gatherer {
             Arc::new(Geometry { digest, parts, models, fogs, library: library.clone() })
         });
         self.last = Some(geometry.clone());
-        let points = roles.iter().enumerate().filter(|(_, role)| !matches!(role, Role::World | Role::Model | Role::Decal));
+        let points = roles
+            .iter()
+            .enumerate()
+            .filter(|(_, role)| !matches!(role, Role::World | Role::Model | Role::Decal));
         let occupants = points.map(|(at, &role)| Occupant::new(at, &scene.entities[at].keys, role)).collect();
         Ok(World { geometry, entities, occupants, warnings: plan.into_warnings(scene, &prepared) })
     }
@@ -96,11 +109,20 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    fn add_entity(&mut self, scene: &'a Scene, at: usize, role: Role, targets: &Targets, library: &Library) -> Result<(), Diagnostic> {
+    fn add_entity(
+        &mut self,
+        scene: &'a Scene,
+        at: usize,
+        role: Role,
+        targets: &Targets,
+        library: &Library,
+    ) -> Result<(), Diagnostic> {
         let Entity { keys, primitives, .. } = &scene.entities[at];
         match role {
             Role::World | Role::Model => {
-                let terrain = Terrain::of(keys, library, || primitives.iter().map(|primitive| bounds_of(&primitive.shape)).collect());
+                let terrain = Terrain::of(keys, library, || {
+                    primitives.iter().map(|primitive| bounds_of(&primitive.shape)).collect()
+                });
                 self.add_group(scene, at, at, terrain.as_ref().ok().cloned().flatten());
                 for (brush, primitive) in primitives.iter().enumerate() {
                     self.add_job(primitive.id, at, Some(brush), Source::Shape(&primitive.shape));
@@ -113,12 +135,19 @@ impl<'a> Plan<'a> {
                 self.add_job(keys.digest(), at, None, Source::Prop(keys));
             }
             Role::Decal => {
-                let name = keys.get("target").ok_or_else(|| Diagnostic::warning("missing-target", "a _decal has no target"))?;
+                let name = keys
+                    .get("target")
+                    .ok_or_else(|| Diagnostic::warning("missing-target", "a _decal has no target"))?;
                 let (origin, target) = (keys.origin(), scene.entities[targets.find(name)?].keys.origin());
                 self.add_group(scene, at, 0, None);
                 for (brush, primitive) in primitives.iter().enumerate() {
                     if let Shape::Patch(patch) = &*primitive.shape {
-                        self.add_job(primitive.id.and([origin, target]), at, Some(brush), Source::Decal { patch, origin, target });
+                        self.add_job(
+                            primitive.id.and([origin, target]),
+                            at,
+                            Some(brush),
+                            Source::Decal { patch, origin, target },
+                        );
                     }
                 }
             }
@@ -131,7 +160,13 @@ impl<'a> Plan<'a> {
     fn add_group(&mut self, scene: &Scene, entity: usize, owner: usize, terrain: Option<Terrain>) {
         let model = self.owners.binary_search(&owner).unwrap_or(0);
         let shift = if model == 0 { DVec3::ZERO } else { scene.entities[owner].keys.origin() };
-        self.groups.push(Arc::new(Group::new(&scene.entities[entity].keys, &scene.entities[0].keys, model as u32, shift, terrain)));
+        self.groups.push(Arc::new(Group::new(
+            &scene.entities[entity].keys,
+            &scene.entities[0].keys,
+            model as u32,
+            shift,
+            terrain,
+        )));
     }
 
     fn add_job(&mut self, content: Digest, entity: usize, brush: Option<usize>, source: Source<'a>) {
@@ -147,7 +182,11 @@ impl<'a> Plan<'a> {
     }
 
     fn models(&self, scene: &Scene, prepared: &[Arc<Prepared>]) -> Vec<Model> {
-        let mut models: Vec<_> = self.owners.iter().map(|&at| Model { origin: scene.entities[at].keys.origin(), bounds: Bounds::EMPTY }).collect();
+        let mut models: Vec<_> = self
+            .owners
+            .iter()
+            .map(|&at| Model { origin: scene.entities[at].keys.origin(), bounds: Bounds::EMPTY })
+            .collect();
         models[0].origin = DVec3::ZERO;
         let mut light_grid = Bounds::EMPTY;
         for (job, prepared) in self.jobs.iter().zip(prepared) {
@@ -156,7 +195,9 @@ impl<'a> Plan<'a> {
             model.origin = prepared.origin.unwrap_or(model.origin);
             for part in &prepared.parts {
                 match &*part.value {
-                    Part::Solid(solid) if solid.traits.contains(Traits::LIGHT_GRID) => light_grid = light_grid.union(part.bounds),
+                    Part::Solid(solid) if solid.traits.contains(Traits::LIGHT_GRID) => {
+                        light_grid = light_grid.union(part.bounds)
+                    }
                     Part::Solid(_) | Part::Curve(_) => model.bounds = model.bounds.union(part.bounds),
                     Part::Prop(_) if group.model > 0 => model.bounds = model.bounds.union(part.bounds),
                     _ => {}
@@ -176,16 +217,28 @@ impl<'a> Plan<'a> {
         let mut shapes = FxHashMap::with_capacity_and_hasher(self.jobs.len(), Default::default());
         for (job, prepared) in self.jobs.iter().zip(prepared) {
             let mut report = |mut problem: Diagnostic| {
-                problem.position = problem.position.or(prepared.parts.first().map(|part| part.bounds.centre().as_dvec3().into()));
-                warnings.push(if problem.file.is_some() { problem } else { scene.locate(problem, job.entity, job.brush) });
+                problem.position = problem
+                    .position
+                    .or(prepared.parts.first().map(|part| part.bounds.centre().as_dvec3().into()));
+                warnings.push(if problem.file.is_some() {
+                    problem
+                } else {
+                    scene.locate(problem, job.entity, job.brush)
+                });
             };
             prepared.problems.iter().cloned().for_each(&mut report);
-            let unreported = prepared.troubled.iter().filter(|material| reported.insert(Arc::as_ptr(material)));
+            let unreported =
+                prepared.troubled.iter().filter(|material| reported.insert(Arc::as_ptr(material)));
             unreported.flat_map(|material| material.problems.iter().cloned()).for_each(&mut report);
             if let Some(solid) = job.brush.and(prepared.parts.first()).and_then(|part| part.solid())
-                && let Some(twin) = shapes.insert((solid.shape, self.groups[job.group].model, solid.contents.contents), job)
+                && let Some(twin) =
+                    shapes.insert((solid.shape, self.groups[job.group].model, solid.contents.contents), job)
             {
-                let message = format!("a brush has the same shape as brush {} of entity {}", twin.brush.unwrap_or(0), twin.entity);
+                let message = format!(
+                    "a brush has the same shape as brush {} of entity {}",
+                    twin.brush.unwrap_or(0),
+                    twin.entity
+                );
                 report(Diagnostic::warning("duplicate-brush", message).hint("delete one of the two"));
             }
         }
@@ -209,13 +262,22 @@ impl Job<'_> {
         let in_world = bounds.min.abs().max(bounds.max.abs()).max_element() <= WORLD_LIMIT as f32;
         let mesh = grid.tessellate();
         if mesh.triangles.is_empty() || !in_world {
-            let warning = Diagnostic::warning("degenerate-patch", "a patch is left out: it has no area, or reaches past the edge of the world");
-            prepared.problems.push(warning.at(bounds.centre().as_dvec3()).hint("delete it, or draw it again"));
+            let warning = Diagnostic::warning(
+                "degenerate-patch",
+                "a patch is left out: it has no area, or reaches past the edge of the world",
+            );
+            prepared
+                .problems
+                .push(warning.at(bounds.centre().as_dvec3()).hint("delete it, or draw it again"));
         } else if let Source::Decal { origin, target, .. } = self.source {
             let from = if origin == DVec3::ZERO { bounds.centre().as_dvec3() } else { origin };
             prepared.parts = Projector::all(&mesh, target - from, &material, self.key);
         } else {
-            prepared.parts.push(Item::new(self.key.and(material.digest), bounds, Part::Curve(Curve { material, group: group.clone(), grid })));
+            prepared.parts.push(Item::new(
+                self.key.and(material.digest),
+                bounds,
+                Part::Curve(Curve { material, group: group.clone(), grid }),
+            ));
         }
         prepared
     }
@@ -234,9 +296,14 @@ fn game_entities(scene: &Scene, roles: &[Role], owners: &[usize], models: &[Mode
     let one = |(at, entity): (usize, &Entity)| match roles[at] {
         Role::Model => {
             let number = owners.binary_search(&at).ok()?;
-            let (keys, origin) = (entity.keys.with("model", format!("*{number}")), models[number].origin.as_vec3());
+            let (keys, origin) =
+                (entity.keys.with("model", format!("*{number}")), models[number].origin.as_vec3());
             let is_moved = origin != keys.origin().as_vec3();
-            Some(Arc::new(if is_moved { keys.with("origin", format!("{} {} {}", origin.x, origin.y, origin.z)) } else { keys }))
+            Some(Arc::new(if is_moved {
+                keys.with("origin", format!("{} {} {}", origin.x, origin.y, origin.z))
+            } else {
+                keys
+            }))
         }
         Role::World => (at == 0).then(|| world.clone()),
         Role::Point => Some(entity.keys.clone()),
@@ -249,9 +316,12 @@ fn game_entities(scene: &Scene, roles: &[Role], owners: &[usize], models: &[Mode
 
 fn light_flare(scene: &Scene, light: usize, library: &Library) -> Option<Item<Part>> {
     let keys = &scene.entities[light].keys;
-    let material = library.material(keys.get("_flareshader").or(keys.flag("_flare").then_some("flareshader".into()))?);
+    let material =
+        library.material(keys.get("_flareshader").or(keys.flag("_flare").then_some("flareshader".into()))?);
     let target = keys.get("target").and_then(|name| Targets::new(scene).find(name).ok());
-    let normal = target.map_or(Vec3::NEG_Z, |at| (scene.entities[at].keys.origin() - keys.origin()).normalize_or(DVec3::NEG_Z).as_vec3());
+    let normal = target.map_or(Vec3::NEG_Z, |at| {
+        (scene.entities[at].keys.origin() - keys.origin()).normalize_or(DVec3::NEG_Z).as_vec3()
+    });
     let (position, colour) = (keys.origin().as_vec3(), keys.vector("_color").unwrap_or(DVec3::ONE).as_vec3());
     let id = material.digest.and([position, normal, colour]);
     Some(Item::new(id, Bounds::point(position), Part::Flare(Flare { material, position, normal, colour })))
@@ -259,7 +329,8 @@ fn light_flare(scene: &Scene, light: usize, library: &Library) -> Option<Item<Pa
 
 /// The engine knows no fog without a brush, so the `_fog` key gets one as large as the world.
 fn world_fog(world: &Keys, group: &Arc<Group>, library: &Library) -> Option<Item<Part>> {
-    let material = Some(library.material(world.get("_fog fog")?)).filter(|material| material.fog.is_some())?;
+    let material =
+        Some(library.material(world.get("_fog fog")?)).filter(|material| material.fog.is_some())?;
     let everywhere = Bounds::point(Vec3::ZERO).grown(WORLD_LIMIT as f32);
     Some(Solid::invisible(&everywhere.planes(), &material, group)?.into_item(group.digest))
 }

@@ -32,7 +32,8 @@ pub struct Group {
 impl Group {
     /// For the entity with `keys`, whose geometry goes into `model`.
     pub(super) fn new(keys: &Keys, world: &Keys, model: u32, shift: DVec3, terrain: Option<Terrain>) -> Self {
-        let positive = |names: &str| keys.number(names).filter(|&number| number > 0.0).map(|number| number as f32);
+        let positive =
+            |names: &str| keys.number(names).filter(|&number| number > 0.0).map(|number| number as f32);
         let colour = keys.vector("_color").filter(|&colour| colour != DVec3::ZERO).unwrap_or(DVec3::ONE);
         let own_ambient = keys.number("_ambient ambient").filter(|_| keys.class() != "worldspawn");
         let cel_shader = keys.get("_celshader").or(world.get("_celshader"));

@@ -105,7 +105,8 @@ struct Prepared {
 impl Prepared {
     fn material(&mut self, library: &Library, name: &[u8]) -> Arc<Material> {
         let material = library.material(name);
-        let companions = [&material.back, &material.clone].into_iter().flatten().map(|name| library.material(name));
+        let companions =
+            [&material.back, &material.clone].into_iter().flatten().map(|name| library.material(name));
         for used in companions.chain([material.clone()]) {
             if !used.problems.is_empty() && !self.troubled.iter().any(|known| known.name == used.name) {
                 self.troubled.push(used);

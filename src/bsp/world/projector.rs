@@ -23,7 +23,12 @@ pub struct Projector {
 }
 
 impl Projector {
-    pub(super) fn all(mesh: &Mesh, throw: DVec3, material: &Arc<Material>, source: Digest) -> Vec<Item<Part>> {
+    pub(super) fn all(
+        mesh: &Mesh,
+        throw: DVec3,
+        material: &Arc<Material>,
+        source: Digest,
+    ) -> Vec<Item<Part>> {
         let one = |(number, triangle): (usize, &[u32; 3])| {
             let corners = mesh.corners(triangle);
             let [a, b, c] = corners.map(|corner| corner.position.as_dvec3());
@@ -31,7 +36,8 @@ impl Projector {
             let bounds: Bounds = [a, b, c, a + throw, b + throw, c + throw].into_iter().collect();
             let uvs = corners.map(|corner| corner.uv);
             (beam.determinant().abs() > 0.01).then(|| {
-                let projector = Self { material: material.clone(), corner: a, to_beam: beam.inverse(), uvs, throw };
+                let projector =
+                    Self { material: material.clone(), corner: a, to_beam: beam.inverse(), uvs, throw };
                 Item::new(source.and(material.digest).and(number as u64), bounds, Part::Projector(projector))
             })
         };
@@ -45,7 +51,8 @@ impl Projector {
         }
         let [u, v, depth] = [0, 1, 2].map(|row| self.to_beam.row(row));
         let limits = [(-u, 0.0), (-v, 0.0), (u + v, 1.0), (-depth, 0.0), (depth, 1.0)];
-        let walls = limits.map(|(row, limit)| Plane::new(row.normalize(), (limit + row.dot(self.corner)) / row.length()));
+        let walls = limits
+            .map(|(row, limit)| Plane::new(row.normalize(), (limit + row.dot(self.corner)) / row.length()));
         let vertex = |&position: &DVec3| {
             let beam = (self.to_beam * (position - self.corner)).as_vec3();
             let uv = self.uvs[0] * (1.0 - beam.x - beam.y) + self.uvs[1] * beam.x + self.uvs[2] * beam.y;

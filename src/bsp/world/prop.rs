@@ -23,7 +23,8 @@ const CLIP_DOWN: u32 = 512;
 const CLIP_UP: u32 = 1024;
 const CLIP_TO_BOUNDS: u32 = 2048;
 const CLIP_AXIAL_BACK: u32 = 4096;
-const ANY_CLIP: u32 = SOLID | CLIP_ALONG_FACES | CLIP_AS_TERRAIN | CLIP_ALONG_VERTICES | CLIP_AS_PYRAMIDS | CLIP_DOWN | CLIP_UP;
+const ANY_CLIP: u32 =
+    SOLID | CLIP_ALONG_FACES | CLIP_AS_TERRAIN | CLIP_ALONG_VERTICES | CLIP_AS_PYRAMIDS | CLIP_DOWN | CLIP_UP;
 
 /// The most that the engine draws in one surface.
 const MAX_VERTICES: usize = 999;
@@ -31,15 +32,18 @@ const MAX_TRIANGLES: usize = 1999;
 
 /// The turn that `angles` (pitch, yaw, roll) or `angle` (yaw) asks for.
 pub fn rotation(keys: &Keys) -> DMat3 {
-    let angles = keys.vector("angles").unwrap_or(DVec3::Y * keys.number("angle").unwrap_or(0.0)).map(f64::to_radians);
+    let angles =
+        keys.vector("angles").unwrap_or(DVec3::Y * keys.number("angle").unwrap_or(0.0)).map(f64::to_radians);
     DMat3::from_rotation_z(angles.y) * DMat3::from_rotation_y(angles.x) * DMat3::from_rotation_x(angles.z)
 }
 
 pub(super) fn prepare(keys: &Keys, source: Digest, group: &Arc<Group>, library: &Library) -> Prepared {
     let mut prepared = Prepared::default();
     let unnamed = || Diagnostic::warning("missing-model", "a misc_model has no `model` key");
-    let (frame, skin) = (keys.number("_frame frame").unwrap_or(0.0) as u32, keys.get("_skin skin").unwrap_or_default());
-    let model = match keys.get("model").ok_or_else(unnamed).and_then(|name| library.model(name, frame, skin)) {
+    let (frame, skin) =
+        (keys.number("_frame frame").unwrap_or(0.0) as u32, keys.get("_skin skin").unwrap_or_default());
+    let model = match keys.get("model").ok_or_else(unnamed).and_then(|name| library.model(name, frame, skin))
+    {
         Ok(model) => model,
         Err(problem) => return Prepared { problems: vec![problem], ..prepared },
     };
@@ -51,7 +55,10 @@ pub(super) fn prepare(keys: &Keys, source: Digest, group: &Arc<Group>, library: 
     let meshes: Vec<_> = model.meshes.iter().map(|mesh| place(mesh, &placement, flags)).collect();
     let bounds: Bounds = meshes.iter().map(Mesh::bounds).collect();
     if !bounds.is_empty() && bounds.min.abs().max(bounds.max.abs()).max_element() > WORLD_LIMIT as f32 {
-        prepared.problems.push(Diagnostic::warning("outside-world", "a model is left out: it reaches past the edge of the world"));
+        prepared.problems.push(Diagnostic::warning(
+            "outside-world",
+            "a model is left out: it reaches past the edge of the world",
+        ));
         return prepared;
     }
     let depth = keys.number("_clipdepth").filter(|&depth| depth > 0.0).unwrap_or(2.0);
@@ -60,7 +67,9 @@ pub(super) fn prepare(keys: &Keys, source: Digest, group: &Arc<Group>, library: 
         let source = source.and(model.digest).and(material.digest);
         let is_solid = flags & ANY_CLIP != 0 && material.traits.contains(Traits::SOLID);
         if is_solid || material.traits.contains(Traits::CLIP_MODEL) {
-            let planes = mesh.positions().filter_map(|corners| clip_planes(corners.map(Into::into), flags, depth, bounds));
+            let planes = mesh
+                .positions()
+                .filter_map(|corners| clip_planes(corners.map(Into::into), flags, depth, bounds));
             for solid in planes.filter_map(|planes| Solid::invisible(&planes, &material, group)) {
                 prepared.parts.push(solid.into_item(source.and(prepared.parts.len() as u64)));
             }
@@ -79,7 +88,11 @@ fn place(original: &ModelMesh, placement: &DAffine3, flags: u32) -> Mesh {
     let matrix = placement.matrix3;
     let mirrored = matrix.determinant() < 0.0;
     // The cofactors turn normals as the inverse would, and exist even for a scale of 0.
-    let cofactors = DMat3::from_cols(matrix.y_axis.cross(matrix.z_axis), matrix.z_axis.cross(matrix.x_axis), matrix.x_axis.cross(matrix.y_axis));
+    let cofactors = DMat3::from_cols(
+        matrix.y_axis.cross(matrix.z_axis),
+        matrix.z_axis.cross(matrix.x_axis),
+        matrix.x_axis.cross(matrix.y_axis),
+    );
     let turn = cofactors * if mirrored { -1.0 } else { 1.0 };
     let vertices = original.vertices.iter().map(|vertex| {
         let position = placement.transform_point3(vertex.position.into()).as_vec3();
@@ -97,10 +110,15 @@ fn place(original: &ModelMesh, placement: &DAffine3, flags: u32) -> Mesh {
 
 /// Of the `_remap` keys, the one with the longest `from` that ends the name wins; `*` matches any.
 fn remapped<'a>(keys: &'a Keys, name: &'a [u8]) -> &'a [u8] {
-    let remaps = keys.pairs().iter().filter(|(key, _)| key.get(..6).is_some_and(|start| start.eq_ignore_ascii_case(b"_remap")));
+    let remaps = keys
+        .pairs()
+        .iter()
+        .filter(|(key, _)| key.get(..6).is_some_and(|start| start.eq_ignore_ascii_case(b"_remap")));
     let matches = remaps.filter_map(|(_, value)| match value.split_once_str(";")? {
         (b"*", to) => Some((0, to)),
-        (from, to) => name.ends_with(&from.to_ascii_lowercase().replace("\\", "/")).then_some((from.len(), to)),
+        (from, to) => {
+            name.ends_with(&from.to_ascii_lowercase().replace("\\", "/")).then_some((from.len(), to))
+        }
     });
     matches.rev().max_by_key(|&(length, _)| length).map_or(name, |(_, to)| to)
 }
@@ -109,7 +127,9 @@ fn drawable_pieces(mesh: &Mesh) -> Vec<Mesh> {
     let mut pieces: Vec<Mesh> = Vec::new();
     let mut renumbered = FxHashMap::default();
     for triangle in &mesh.triangles {
-        if pieces.last().is_none_or(|piece| piece.vertices.len() + 3 > MAX_VERTICES || piece.triangles.len() == MAX_TRIANGLES) {
+        if pieces.last().is_none_or(|piece| {
+            piece.vertices.len() + 3 > MAX_VERTICES || piece.triangles.len() == MAX_TRIANGLES
+        }) {
             pieces.push(Mesh::default());
             renumbered.clear();
         }
@@ -132,13 +152,20 @@ fn clip_planes(corners: [DVec3; 3], flags: u32, depth: f64, model: Bounds) -> Op
     let inward = match flags {
         _ if flags & CLIP_DOWN != 0 && front.normal.z > 0.05 => DVec3::NEG_Z,
         _ if flags & CLIP_UP != 0 && front.normal.z < -0.05 => DVec3::Z,
-        _ if flags & (CLIP_AS_TERRAIN | CLIP_DOWN | CLIP_UP) != 0 => DVec3::AXES[main_axis] * -front.normal[main_axis].signum(),
+        _ if flags & (CLIP_AS_TERRAIN | CLIP_DOWN | CLIP_UP) != 0 => {
+            DVec3::AXES[main_axis] * -front.normal[main_axis].signum()
+        }
         _ => -front.normal,
     };
     let apex = corners.iter().sum::<DVec3>() / 3.0 + inward * depth;
     let back = match flags {
-        _ if flags & CLIP_TO_BOUNDS != 0 => Plane::new(inward, f64::from(model.support(inward.as_vec3())) + depth),
-        _ if flags & CLIP_AXIAL_BACK != 0 => Plane::new(inward, corners.map(|corner| corner.dot(inward)).into_iter().fold(f64::MIN, f64::max) + depth),
+        _ if flags & CLIP_TO_BOUNDS != 0 => {
+            Plane::new(inward, f64::from(model.support(inward.as_vec3())) + depth)
+        }
+        _ if flags & CLIP_AXIAL_BACK != 0 => Plane::new(
+            inward,
+            corners.map(|corner| corner.dot(inward)).into_iter().fold(f64::MIN, f64::max) + depth,
+        ),
         _ => (-front).translated(inward * depth),
     };
     let wall = |at: usize| {

@@ -52,7 +52,8 @@ impl Solid {
         sides.sort_by_key(|side| bytemuck::cast::<Plane, [u64; 4]>(side.plane));
         let planes: Vec<Plane> = sides.iter().map(|side| side.plane).collect();
         sides.retain_mut(|side| cut(&side.plane, &planes).map(|winding| side.winding = winding).is_some());
-        let in_world = |side: &Side| side.winding.iter().all(|corner| corner.abs().max_element() <= WORLD_LIMIT);
+        let in_world =
+            |side: &Side| side.winding.iter().all(|corner| corner.abs().max_element() <= WORLD_LIMIT);
         if sides.len() < 4 || !sides.iter().all(in_world) {
             return None;
         }
@@ -61,8 +62,12 @@ impl Solid {
         Some(Self {
             group: group.clone(),
             collision: bevel::collision_sides(&sides, &contents),
-            shape: sides.iter().fold(&mut Digester::default(), |digester, side| digester.put(side.plane)).finish(),
-            structural: group.model == 0 && (forced || (opaque && !detail && !traits.contains(Traits::DETAIL))),
+            shape: sides
+                .iter()
+                .fold(&mut Digester::default(), |digester, side| digester.put(side.plane))
+                .finish(),
+            structural: group.model == 0
+                && (forced || (opaque && !detail && !traits.contains(Traits::DETAIL))),
             drawn: true,
             sides,
             contents,
@@ -73,7 +78,12 @@ impl Solid {
 
     /// One that is only there to be touched.
     pub(super) fn invisible(planes: &[Plane], material: &Arc<Material>, group: &Arc<Group>) -> Option<Self> {
-        let side = |&plane| Side { plane, winding: Winding::default(), material: material.clone(), projection: Projection::default() };
+        let side = |&plane| Side {
+            plane,
+            winding: Winding::default(),
+            material: material.clone(),
+            projection: Projection::default(),
+        };
         let solid = Self::new(planes.iter().map(side).collect(), group, true)?;
         Some(Self { opaque: false, structural: false, drawn: false, ..solid })
     }
@@ -136,7 +146,8 @@ pub(super) fn prepare(faces: &[Face], source: Digest, group: &Arc<Group>, librar
     for face in faces {
         let Some(plane) = Plane::from_points(face.points) else { continue };
         let material = prepared.material(library, &face.shader);
-        let projection = face.mapping.projection(plane.normal, material.size.as_dvec2()).translated(group.shift);
+        let projection =
+            face.mapping.projection(plane.normal, material.size.as_dvec2()).translated(group.shift);
         let plane = plane.translated(group.shift);
         if !sides.iter().any(|side| coincide(&side.plane, &plane)) {
             sides.push(Side { plane, winding: Winding::default(), material, projection });
@@ -144,21 +155,35 @@ pub(super) fn prepare(faces: &[Face], source: Digest, group: &Arc<Group>, librar
     }
     let dropped_faces = faces.len() - sides.len();
     let is_flat = sides.iter().any(|a| sides.iter().any(|b| coincide(&a.plane, &-b.plane)));
-    let Some(solid) = Solid::new(sides, group, faces.iter().any(|face| face.detail)).filter(|_| !is_flat) else {
-        let mut warning = Diagnostic::warning("degenerate-brush", "a brush is left out: it has no volume, or reaches past the edge of the world");
+    let Some(solid) = Solid::new(sides, group, faces.iter().any(|face| face.detail)).filter(|_| !is_flat)
+    else {
+        let mut warning = Diagnostic::warning(
+            "degenerate-brush",
+            "a brush is left out: it has no volume, or reaches past the edge of the world",
+        );
         warning.position = faces.first().map(|face| face.points[0].into());
         prepared.problems.push(warning.hint("delete it, or draw it again"));
         return prepared;
     };
     let centre = solid.bounds().centre().as_dvec3();
-    let mut warn = |code: &str, message: &str, hint: &str| prepared.problems.push(Diagnostic::warning(code, message).at(centre).hint(hint));
+    let mut warn = |code: &str, message: &str, hint: &str| {
+        prepared.problems.push(Diagnostic::warning(code, message).at(centre).hint(hint))
+    };
     if dropped_faces > 0 {
-        warn("degenerate-brush", "a face is left out: it has no plane, or repeats another", "draw the brush again");
+        warn(
+            "degenerate-brush",
+            "a face is left out: it has no plane, or repeats another",
+            "draw the brush again",
+        );
     }
     match (solid.traits.contains(Traits::ORIGIN), solid.traits.contains(Traits::AREA_PORTAL), group.model) {
-        (true, _, 0) => warn("misplaced-brush", "an origin brush in the world is left out", "move it into its entity"),
+        (true, _, 0) => {
+            warn("misplaced-brush", "an origin brush in the world is left out", "move it into its entity")
+        }
         (true, ..) => prepared.origin = Some(centre),
-        (_, true, 1..) => warn("misplaced-brush", "an area portal in an entity is left out", "move it into the world"),
+        (_, true, 1..) => {
+            warn("misplaced-brush", "an area portal in an entity is left out", "move it into the world")
+        }
         _ => prepared.parts.push(solid.into_item(source)),
     }
     prepared

@@ -22,12 +22,22 @@ pub struct Terrain {
 }
 
 impl Terrain {
-    pub(super) fn of(keys: &Keys, library: &Library, bounds: impl FnOnce() -> Bounds) -> Result<Option<Self>, Diagnostic> {
+    pub(super) fn of(
+        keys: &Keys,
+        library: &Library,
+        bounds: impl FnOnce() -> Bounds,
+    ) -> Result<Option<Self>, Diagnostic> {
         let Some(name) = keys.get("_indexmap alphamap") else { return Ok(None) };
-        let (Some(layers @ 1.0..), Some(stem)) = (keys.number("_layers layers"), keys.get("_shader shader")) else {
-            return Err(Diagnostic::warning("missing-key", "a terrain with an index map needs `_layers` and `_shader`"));
+        let (Some(layers @ 1.0..), Some(stem)) = (keys.number("_layers layers"), keys.get("_shader shader"))
+        else {
+            return Err(Diagnostic::warning(
+                "missing-key",
+                "a terrain with an index map needs `_layers` and `_shader`",
+            ));
         };
-        let missing = || Diagnostic::warning("missing-image", format!("the index map `{name}` is missing or unreadable"));
+        let missing = || {
+            Diagnostic::warning("missing-image", format!("the index map `{name}` is missing or unreadable"))
+        };
         Ok(Some(Self {
             image: library.index_map(name).ok_or_else(missing)?,
             layers: layers.min(256.0) as u32,
@@ -39,7 +49,13 @@ impl Terrain {
 
     pub(super) fn digest(&self) -> Digest {
         let mut digester = Digester::default();
-        digester.put(self.image.digest()).put(self.layers).put(self.bounds).put_all(&self.stem).put_all(&self.offsets).finish()
+        digester
+            .put(self.image.digest())
+            .put(self.layers)
+            .put(self.bounds)
+            .put_all(&self.stem)
+            .put_all(&self.offsets)
+            .finish()
     }
 
     fn layer(&self, position: Vec3) -> u32 {
@@ -51,7 +67,8 @@ impl Terrain {
     /// Raises `vertices` and sets their alpha for the blend, and names the shader that draws them.
     pub fn paint(&self, vertices: &mut [Vertex]) -> BString {
         let layers: Vec<_> = vertices.iter().map(|vertex| self.layer(vertex.position)).collect();
-        let (lowest, highest) = layers.iter().fold((u32::MAX, 0), |(low, high), &layer| (low.min(layer), high.max(layer)));
+        let (lowest, highest) =
+            layers.iter().fold((u32::MAX, 0), |(low, high), &layer| (low.min(layer), high.max(layer)));
         for (vertex, &layer) in vertices.iter_mut().zip(&layers) {
             vertex.position.z += self.offsets.get(layer as usize).unwrap_or(&0.0);
             vertex.colour[3] = if layer == highest { 255 } else { 0 };

@@ -46,7 +46,8 @@ pub struct Lamps {
 
 impl PartialEq for Lamps {
     fn eq(&self, other: &Self) -> bool {
-        (self.entities.digest(), self.ambience, self.shader_suns) == (other.entities.digest(), other.ambience, other.shader_suns)
+        (self.entities.digest(), self.ambience, self.shader_suns)
+            == (other.entities.digest(), other.ambience, other.shader_suns)
     }
 }
 
@@ -60,20 +61,43 @@ impl LampReader {
     pub fn read(&mut self, scene: &Scene) -> (Arc<Lamps>, Vec<Diagnostic>) {
         let (targets, mut warnings) = (Targets::new(scene), Vec::new());
         let mut entities: Vec<(Digest, &Keys, Option<DVec3>)> = Vec::new();
-        for (at, entity) in scene.entities.iter().enumerate().filter(|(_, entity)| entity.keys.class().starts_with(b"light")) {
-            let found = entity.keys.get("target").map(|name| targets.find(name)).transpose().unwrap_or_else(|problem| {
-                warnings.push(scene.locate(problem.hint("until it has one, this light shines all round"), at, None));
-                None
-            });
+        for (at, entity) in
+            scene.entities.iter().enumerate().filter(|(_, entity)| entity.keys.class().starts_with(b"light"))
+        {
+            let found = entity.keys.get("target").map(|name| targets.find(name)).transpose().unwrap_or_else(
+                |problem| {
+                    warnings.push(scene.locate(
+                        problem.hint("until it has one, this light shines all round"),
+                        at,
+                        None,
+                    ));
+                    None
+                },
+            );
             let target = found.map(|target| scene.entities[target].keys.origin());
-            entities.push((target.map_or(entity.keys.digest(), |target| entity.keys.digest().and(target)), &entity.keys, target));
+            entities.push((
+                target.map_or(entity.keys.digest(), |target| entity.keys.digest().and(target)),
+                &entity.keys,
+                target,
+            ));
         }
-        let entities = self.lamps.update(&entities, |&(id, ..)| id, |&(id, keys, target)| {
-            let lights = lights_of(keys, target);
-            Item::new(id, lights.iter().map(|light| light.position).collect::<Bounds>(), lights)
-        });
+        let entities = self.lamps.update(
+            &entities,
+            |&(id, ..)| id,
+            |&(id, keys, target)| {
+                let lights = lights_of(keys, target);
+                Item::new(id, lights.iter().map(|light| light.position).collect::<Bounds>(), lights)
+            },
+        );
         let world = &scene.entities[0].keys;
-        (Arc::new(Lamps { entities: entities.into_iter().collect(), ambience: Ambience::of(world), shader_suns: !world.flag("_noshadersun") }), warnings)
+        (
+            Arc::new(Lamps {
+                entities: entities.into_iter().collect(),
+                ambience: Ambience::of(world),
+                shader_suns: !world.flag("_noshadersun"),
+            }),
+            warnings,
+        )
     }
 }
 
@@ -99,39 +123,67 @@ impl Point {
 
 impl Light {
     pub(super) fn point(position: Vec3, colour: Vec3, point: Point, threshold: f32) -> Self {
-        let reach = if point.fade > 0.0 { point.strength / point.fade } else { (point.strength / threshold).sqrt() };
-        Self { position, colour, threshold, reach: reach.min(FAR), lights_surfaces: true, lights_grid: true, blur: 0, shape: Shape::Point(point) }
+        let reach =
+            if point.fade > 0.0 { point.strength / point.fade } else { (point.strength / threshold).sqrt() };
+        Self {
+            position,
+            colour,
+            threshold,
+            reach: reach.min(FAR),
+            lights_surfaces: true,
+            lights_grid: true,
+            blur: 0,
+            shape: Shape::Point(point),
+        }
     }
 }
 
 fn lights_of(keys: &Keys, target: Option<DVec3>) -> Vec<Light> {
-    let number = |names: &str, default: f32| keys.number(names).filter(|&number| number != 0.0).map_or(default, |number| number as f32);
+    let number = |names: &str, default: f32| {
+        keys.number(names).filter(|&number| number != 0.0).map_or(default, |number| number as f32)
+    };
     let flags = number("spawnflags", 0.0) as u32;
     let intensity = number("_light light", 300.0) * number("scale", 1.0);
     let written = keys.vector("_color").unwrap_or(DVec3::ONE).as_vec3();
     let normalised = if written.max_element() > 0.0 { written / written.max_element() } else { Vec3::ONE };
     let colour = if flags & COLOUR_AS_WRITTEN != 0 { written } else { normalised } * intensity.signum();
-    let (deviance, samples) = (number("_deviance _deviation _jitter", 0.0), number("_samples", 1.0).floor().clamp(1.0, MAX_SAMPLES));
+    let (deviance, samples) = (
+        number("_deviance _deviation _jitter", 0.0),
+        number("_samples", 1.0).floor().clamp(1.0, MAX_SAMPLES),
+    );
     let share = intensity.abs() / samples;
-    let slant = number("_anglescale", if flags & (LINEAR | NO_SLANT) == 0 || target.is_some() { 1.0 } else { 0.0 }).max(0.0);
-    let mut point = Point { slant, extra_distance: number("_extradist", 0.0), ..Point::inverse_square(share) };
+    let slant =
+        number("_anglescale", if flags & (LINEAR | NO_SLANT) == 0 || target.is_some() { 1.0 } else { 0.0 })
+            .max(0.0);
+    let mut point =
+        Point { slant, extra_distance: number("_extradist", 0.0), ..Point::inverse_square(share) };
     if let Some(target) = target {
         let (axis, distance) = (target - keys.origin()).as_vec3().normalize_and_length();
-        (point.axis, point.spread) = (axis, (number("radius", 64.0).max(0.0) + 16.0) / if distance > 0.0 { distance } else { 64.0 });
+        (point.axis, point.spread) =
+            (axis, (number("radius", 64.0).max(0.0) + 16.0) / if distance > 0.0 { distance } else { 64.0 });
     } else if flags & LINEAR != 0 {
         (point.strength, point.fade) = (share * LINEAR_SCALE, number("fade", 1.0).max(0.001));
     }
     // Seeded by place, so that the scatter survives renumbering and respelling.
     let mut random = fastrand::Rng::with_seed(Digest::default().and(keys.origin()).0[0]);
     let one = |sample: usize| {
-        let scatter = Vec3::from([(); 3].map(|()| if sample == 0 { 0.0 } else { (random.f32() * 2.0 - 1.0) * deviance }));
+        let scatter = Vec3::from(
+            [(); 3].map(|()| if sample == 0 { 0.0 } else { (random.f32() * 2.0 - 1.0) * deviance }),
+        );
         let position = keys.origin().as_vec3() + scatter;
         let light = match target.filter(|_| keys.flag("_sun")) {
-            Some(target) => Light::sun((position - target.as_vec3()).normalize_or(Vec3::Z), colour * share, 0),
+            Some(target) => {
+                Light::sun((position - target.as_vec3()).normalize_or(Vec3::Z), colour * share, 0)
+            }
             None => Light::point(position, colour, point, 1.0 / samples),
         };
         let blur = number("_filterradius _filteradius _filter", 0.0) as u32;
-        Light { lights_surfaces: keys.class() != "lightjunior", lights_grid: flags & NOT_IN_GRID == 0, blur, ..light }
+        Light {
+            lights_surfaces: keys.class() != "lightjunior",
+            lights_grid: flags & NOT_IN_GRID == 0,
+            blur,
+            ..light
+        }
     };
     (0..samples as usize).map(one).collect()
 }

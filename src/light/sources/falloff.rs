@@ -33,7 +33,14 @@ pub struct Arrival<S: Simd> {
 impl Light {
     /// `bounds` holds all the positions.
     #[inline(always)]
-    pub fn arrive<S: Simd>(&self, simd: S, position: Vectors<S>, normal: Vectors<S>, bounds: &Bounds, sense: &Sense) -> Arrival<S> {
+    pub fn arrive<S: Simd>(
+        &self,
+        simd: S,
+        position: Vectors<S>,
+        normal: Vectors<S>,
+        bounds: &Bounds,
+        sense: &Sense,
+    ) -> Arrival<S> {
         let (target, one) = (Vectors::splat(simd, self.position), f32x16::splat(simd, 1.0));
         let step = if self.is_sun() { target } else { target - position };
         let square = step.dot(step);
@@ -43,9 +50,13 @@ impl Light {
         let value = match &self.shape {
             Shape::Sun { .. } => slant,
             Shape::Point(point) => point.value(step, square, slant),
-            Shape::Panel(panel) => panel.value(position, if sense.grid { step * per_unit } else { normal }, step, bounds, sense),
+            Shape::Panel(panel) => {
+                panel.value(position, if sense.grid { step * per_unit } else { normal }, step, bounds, sense)
+            }
         };
-        let lit = bits(value.simd_gt(self.threshold) & slant.simd_ge(0.0) & square.simd_lt(self.reach * self.reach));
+        let lit = bits(
+            value.simd_gt(self.threshold) & slant.simd_ge(0.0) & square.simd_lt(self.reach * self.reach),
+        );
         Arrival { value, lit, step, per_unit }
     }
 }
@@ -53,7 +64,11 @@ impl Light {
 impl Point {
     #[inline(always)]
     fn value<S: Simd>(&self, step: Vectors<S>, square: f32x16<S>, slant: f32x16<S>) -> f32x16<S> {
-        let strength = if self.slant == 0.0 { f32x16::splat(slant.simd, self.strength) } else { (slant * (1.0 / self.slant)).min(1.0) * self.strength };
+        let strength = if self.slant == 0.0 {
+            f32x16::splat(slant.simd, self.strength)
+        } else {
+            (slant * (1.0 / self.slant)).min(1.0) * self.strength
+        };
         let clamped = (square + self.extra_distance * self.extra_distance).max(NEAREST * NEAREST);
         let value = if self.fade > 0.0 { strength - clamped.sqrt() * self.fade } else { strength / clamped };
         if self.spread == 0.0 {
@@ -67,7 +82,14 @@ impl Point {
 
 impl Panel {
     #[inline(always)]
-    fn value<S: Simd>(&self, position: Vectors<S>, normal: Vectors<S>, step: Vectors<S>, bounds: &Bounds, sense: &Sense) -> f32x16<S> {
+    fn value<S: Simd>(
+        &self,
+        position: Vectors<S>,
+        normal: Vectors<S>,
+        step: Vectors<S>,
+        bounds: &Bounds,
+        sense: &Sense,
+    ) -> f32x16<S> {
         let simd = step.0[0].simd;
         let zero = f32x16::splat(simd, 0.0);
         let height = -step.along(self.normal);
@@ -81,9 +103,11 @@ impl Panel {
         } else {
             self.form_factor(viewpoint, normal)
         };
-        let value = if self.two_sided || sense.two_sided { form_factor.abs() } else { form_factor } * self.strength;
+        let value =
+            if self.two_sided || sense.two_sided { form_factor.abs() } else { form_factor } * self.strength;
         // A panel does not light the surface that it is part of, nor what is behind it.
-        let is_own = height.abs().simd_lt(3.0) & normal.along(self.normal).simd_gt(if sense.grid { 2.0 } else { 0.9 });
+        let is_own =
+            height.abs().simd_lt(3.0) & normal.along(self.normal).simd_gt(if sense.grid { 2.0 } else { 0.9 });
         (is_own | height.simd_lt(if self.two_sided { f32::MIN } else { -1.0 })).select(zero, value)
     }
 

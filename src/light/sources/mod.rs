@@ -43,7 +43,9 @@ pub enum Shape {
     Point(Point),
     Panel(Panel),
     /// It shines through the sky with this id, or through any if that is 0.
-    Sun { sky: u32 },
+    Sun {
+        sky: u32,
+    },
 }
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -74,7 +76,16 @@ pub struct Panel {
 
 impl Light {
     pub fn sun(direction: Vec3, colour: Vec3, sky: u32) -> Self {
-        Self { position: direction, colour, threshold: 0.0, reach: FAR, lights_surfaces: true, lights_grid: true, blur: 0, shape: Shape::Sun { sky } }
+        Self {
+            position: direction,
+            colour,
+            threshold: 0.0,
+            reach: FAR,
+            lights_surfaces: true,
+            lights_grid: true,
+            blur: 0,
+            shape: Shape::Sun { sky },
+        }
     }
 
     pub fn is_sun(&self) -> bool {
@@ -85,14 +96,22 @@ impl Light {
     pub fn placed(mut self, space: &Space) -> Option<Item<Self>> {
         if !self.is_sun() {
             let around = space.around(Bounds::point(self.position).grown(NUDGE), IN_BRUSH);
-            let nudges = [Vec3::ZERO].into_iter().chain(Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]));
-            self.position = nudges.map(|nudge| self.position + nudge * NUDGE).find(|&place| around.is_open(place))?;
+            let nudges =
+                [Vec3::ZERO].into_iter().chain(Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]));
+            self.position =
+                nudges.map(|nudge| self.position + nudge * NUDGE).find(|&place| around.is_open(place))?;
         }
         let mut id = Digester::default();
-        id.put([self.position, self.colour]).put([self.threshold, self.reach]).put(self.lights_surfaces).put(self.lights_grid).put(self.blur);
+        id.put([self.position, self.colour])
+            .put([self.threshold, self.reach])
+            .put(self.lights_surfaces)
+            .put(self.lights_grid)
+            .put(self.blur);
         match &self.shape {
             Shape::Point(point) => id.put(0u8).put(*point),
-            Shape::Panel(panel) => id.put(1u8).put(panel.strength).put_all(&panel.corners).put(panel.normal).put(panel.two_sided),
+            Shape::Panel(panel) => {
+                id.put(1u8).put(panel.strength).put_all(&panel.corners).put(panel.normal).put(panel.two_sided)
+            }
             Shape::Sun { sky } => id.put(2u8).put(*sky),
         };
         Some(Item::new(id.finish(), Bounds::point(self.position).grown(self.reach), self))
@@ -103,7 +122,12 @@ impl Light {
     pub fn may_reach(&self, place: &Bounds) -> bool {
         match &self.shape {
             Shape::Sun { .. } => true,
-            Shape::Panel(panel) if !panel.two_sided && place.support(panel.normal) < panel.normal.dot(self.position) - 1.5 => false,
+            Shape::Panel(panel)
+                if !panel.two_sided
+                    && place.support(panel.normal) < panel.normal.dot(self.position) - 1.5 =>
+            {
+                false
+            }
             _ => place.distance_squared(self.position) < self.reach * self.reach,
         }
     }

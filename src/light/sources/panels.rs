@@ -25,7 +25,11 @@ const MAX_STRIPS: f32 = 256.0;
 /// The lights of a surface whose shader glows.
 pub fn emitted(surface: &Surface) -> Vec<Light> {
     let material = &surface.style.material;
-    let Some(Emission { value, colour, subdivide, backsplash_fraction, backsplash_distance, filter_radius }) = material.emission else { return Vec::new() };
+    let Some(Emission { value, colour, subdivide, backsplash_fraction, backsplash_distance, filter_radius }) =
+        material.emission
+    else {
+        return Vec::new();
+    };
     if value <= 0.0 || material.traits.contains(Traits::NO_DRAW) || surface.mesh.triangles.is_empty() {
         return Vec::new();
     }
@@ -40,11 +44,28 @@ pub fn emitted(surface: &Surface) -> Vec<Light> {
         let whole: Winding = outline.iter().map(|corner| corner.position.as_dvec3()).collect();
         let size = subdivide.max(whole.bounds().size().max_element() / MAX_STRIPS);
         halve(whole, size, &mut |piece| {
-            let Some(light) = Light::panel(&piece, normal, value * GLOW, colour, threshold, two_sided) else { return };
-            let behind: Winding = piece.iter().rev().map(|&corner| corner + (normal * backsplash_distance).as_dvec3()).collect();
-            let splash = Light::panel(&behind, -normal, value * GLOW * BACKSPLASH_GAIN * backsplash_fraction, colour, threshold, false);
-            let splash = splash.filter(|_| has_backsplash).map(|splash| Light { position: light.position + normal * backsplash_distance, ..splash });
-            lights.extend([light].into_iter().chain(splash).map(|light| Light { blur: filter_radius as u32, ..light }));
+            let Some(light) = Light::panel(&piece, normal, value * GLOW, colour, threshold, two_sided) else {
+                return;
+            };
+            let behind: Winding = piece
+                .iter()
+                .rev()
+                .map(|&corner| corner + (normal * backsplash_distance).as_dvec3())
+                .collect();
+            let splash = Light::panel(
+                &behind,
+                -normal,
+                value * GLOW * BACKSPLASH_GAIN * backsplash_fraction,
+                colour,
+                threshold,
+                false,
+            );
+            let splash = splash
+                .filter(|_| has_backsplash)
+                .map(|splash| Light { position: light.position + normal * backsplash_distance, ..splash });
+            lights.extend(
+                [light].into_iter().chain(splash).map(|light| Light { blur: filter_radius as u32, ..light }),
+            );
         });
     }
     lights
@@ -53,7 +74,9 @@ pub fn emitted(surface: &Surface) -> Vec<Light> {
 /// The lights that stand for one bounce off a surface. `received` gives the light at a point of one of its triangles.
 pub fn reflected(surface: &Surface, received: impl Fn(&Vertex) -> Vec3) -> Vec<Light> {
     let material = &surface.style.material;
-    if material.traits.intersects(Traits::SKY | Traits::NO_DRAW | Traits::TRANSLUCENT | Traits::AUTOSPRITE) || material.bounce_scale <= 0.0 {
+    if material.traits.intersects(Traits::SKY | Traits::NO_DRAW | Traits::TRANSLUCENT | Traits::AUTOSPRITE)
+        || material.bounce_scale <= 0.0
+    {
         return Vec::new();
     }
     let albedo = material.light_image.as_ref().map_or(Vec3::ONE, |image| image.mean() / 255.0);
@@ -62,22 +85,37 @@ pub fn reflected(surface: &Surface, received: impl Fn(&Vertex) -> Vec3) -> Vec<L
         let [a, b, c] = [0, 1, 2].map(|at| &outline[at]);
         let whole = area_vector([a, b, c].map(|corner| corner.position));
         let light_at = |point: DVec3| {
-            let weight = |from: &Vertex, to: &Vertex| area_vector([point.as_vec3(), from.position, to.position]).dot(whole) / whole.length_squared();
-            received(&Vertex::blend([(a, weight(b, c)), (b, weight(c, a)), (c, weight(a, b))])) * albedo / 255.0
+            let weight = |from: &Vertex, to: &Vertex| {
+                area_vector([point.as_vec3(), from.position, to.position]).dot(whole) / whole.length_squared()
+            };
+            received(&Vertex::blend([(a, weight(b, c)), (b, weight(c, a)), (c, weight(a, b))])) * albedo
+                / 255.0
         };
-        let mut pending = vec![(outline.iter().map(|corner| corner.position.as_dvec3()).collect(), REFLECTOR_SIZES[0])];
+        let mut pending =
+            vec![(outline.iter().map(|corner| corner.position.as_dvec3()).collect(), REFLECTOR_SIZES[0])];
         while let Some((polygon, size)) = pending.pop() {
             halve(polygon, size, &mut |piece| {
                 let centre = piece.centre();
-                let inner = piece.edges().flat_map(|(from, to)| [centre.lerp(from, 0.6), centre.lerp(from.midpoint(to), 0.7)]);
+                let inner = piece
+                    .edges()
+                    .flat_map(|(from, to)| [centre.lerp(from, 0.6), centre.lerp(from.midpoint(to), 0.7)]);
                 let colours: SmallVec<[Vec3; 12]> = inner.chain([centre]).map(light_at).collect();
                 let spread = colours.iter().copied().collect::<Bounds>().size().max_element();
                 if size > REFLECTOR_SIZES[1] && spread > 0.75 {
                     return pending.push((piece, size / 2.0));
                 }
                 // Rounding keeps a faint change far away from making this a new light.
-                let colour = (colours.iter().sum::<Vec3>() / colours.len() as f32 * 1024.0).round().max(Vec3::ZERO) / 1024.0;
-                let light = Light::panel(&piece, normal, REFLECTION * material.bounce_scale, colour, 1.0, material.traits.contains(Traits::TWO_SIDED));
+                let colour =
+                    (colours.iter().sum::<Vec3>() / colours.len() as f32 * 1024.0).round().max(Vec3::ZERO)
+                        / 1024.0;
+                let light = Light::panel(
+                    &piece,
+                    normal,
+                    REFLECTION * material.bounce_scale,
+                    colour,
+                    1.0,
+                    material.traits.contains(Traits::TWO_SIDED),
+                );
                 lights.extend(light.filter(|_| colour != Vec3::ZERO));
             });
         }
@@ -93,8 +131,16 @@ fn outlines(surface: &Surface) -> impl Iterator<Item = (SmallVec<[Vertex; 4]>, V
         let first = triangles.next()?;
         let mut outline: SmallVec<_> = mesh.corners(first).into_iter().copied().collect();
         let [a, b, c] = mesh.corners(first).map(|corner| corner.position);
-        let normal = if let Form::Planar(plane) = surface.form { plane.normal.as_vec3() } else { area_vector([a, b, c]).normalize_or_zero() };
-        let completes_quad = |next: &&[u32; 3]| is_patch && next[..2] == [first[2], first[1]] && (mesh.vertices[next[2] as usize].position - a).dot(normal).abs() < 0.5;
+        let normal = if let Form::Planar(plane) = surface.form {
+            plane.normal.as_vec3()
+        } else {
+            area_vector([a, b, c]).normalize_or_zero()
+        };
+        let completes_quad = |next: &&[u32; 3]| {
+            is_patch
+                && next[..2] == [first[2], first[1]]
+                && (mesh.vertices[next[2] as usize].position - a).dot(normal).abs() < 0.5
+        };
         if let Some(next) = triangles.next_if(completes_quad) {
             outline.insert(2, mesh.vertices[next[2] as usize]);
         }
@@ -105,22 +151,34 @@ fn outlines(surface: &Surface) -> impl Iterator<Item = (SmallVec<[Vertex; 4]>, V
 /// Halves `polygon` until no side of a piece's box is longer than `size`.
 fn halve(polygon: Winding, size: f32, visit: &mut impl FnMut(Winding)) {
     let bounds = polygon.bounds();
-    let cut = (0..3).find(|&axis| bounds.size()[axis] > size.max(1.0)).map(|axis| Plane::axial(axis, bounds.centre()[axis].into()));
+    let cut = (0..3)
+        .find(|&axis| bounds.size()[axis] > size.max(1.0))
+        .map(|axis| Plane::axial(axis, bounds.centre()[axis].into()));
     match cut.filter(|cut| polygon.side(cut, 0.125) == Side::Both) {
-        Some(cut) => <[_; 2]>::from(polygon.split(&cut, 0.125)).into_iter().for_each(|half| halve(half, size, visit)),
+        Some(cut) => {
+            <[_; 2]>::from(polygon.split(&cut, 0.125)).into_iter().for_each(|half| halve(half, size, visit))
+        }
         None => visit(polygon),
     }
 }
 
 impl Light {
     /// `None` if it is too small or too dim to matter.
-    fn panel(polygon: &Winding, normal: Vec3, strength: f32, colour: Vec3, threshold: f32, two_sided: bool) -> Option<Self> {
+    fn panel(
+        polygon: &Winding,
+        normal: Vec3,
+        strength: f32,
+        colour: Vec3,
+        threshold: f32,
+        two_sided: bool,
+    ) -> Option<Self> {
         let area = polygon.area() as f32;
         let corners: SmallVec<[Vec3; 4]> = polygon.iter().map(|corner| corner.as_vec3()).collect();
         let centre = polygon.centre().as_vec3();
         let radius = corners.iter().map(|corner| corner.distance(centre)).fold(0.0, f32::max);
         // Where a disc of this area, seen head on, falls to the threshold.
-        let fades_at = if threshold > 0.0 { (area * (strength / threshold - 1.0).max(0.0) / PI).sqrt() } else { FAR };
+        let fades_at =
+            if threshold > 0.0 { (area * (strength / threshold - 1.0).max(0.0) / PI).sqrt() } else { FAR };
         (area >= 1.0 && strength > threshold).then(|| Self {
             position: polygon.bounds().centre() + normal,
             colour,

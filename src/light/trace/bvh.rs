@@ -54,7 +54,9 @@ type Entry = (Extent, u32);
 
 impl Bvh {
     pub(super) fn new(occluders: Vec<Occluder>) -> Self {
-        let extent = |(occluder, at): (&Occluder, u32)| (Extent(occluder.search_bounds().min.into(), occluder.search_bounds().max.into()), at);
+        let extent = |(occluder, at): (&Occluder, u32)| {
+            (Extent(occluder.search_bounds().min.into(), occluder.search_bounds().max.into()), at)
+        };
         let mut entries: Vec<Entry> = occluders.iter().zip(0..).map(extent).collect();
         let mut bvh = Self { nodes: Vec::new(), occluders };
         bvh.add_node(&mut entries, 0);
@@ -66,10 +68,14 @@ impl Bvh {
         self.nodes.push(Node::default());
         let mut ranges = vec![entries];
         while ranges.len() < LANES
-            && let Some(longest) = (0..ranges.len()).max_by_key(|&at| ranges[at].len()).filter(|&at| ranges[at].len() > LANES)
+            && let Some(longest) =
+                (0..ranges.len()).max_by_key(|&at| ranges[at].len()).filter(|&at| ranges[at].len() > LANES)
         {
             let range = ranges.swap_remove(longest);
-            let middle = Some(depth).filter(|&depth| depth < CLEVER_DEPTH).and_then(|_| split(range)).unwrap_or(range.len() / 2);
+            let middle = Some(depth)
+                .filter(|&depth| depth < CLEVER_DEPTH)
+                .and_then(|_| split(range))
+                .unwrap_or(range.len() / 2);
             ranges.extend(<[_; 2]>::from(range.split_at_mut(middle)));
         }
         // Slots left over take the smallest ranges whole, which spares those a node of their own.
@@ -80,10 +86,13 @@ impl Bvh {
             let size = if range.len() <= spare + 1 { 1 } else { range.len() };
             spare = spare + 1 - range.len().div_ceil(size);
             for group in range.chunks_mut(size) {
-                let Extent(least, greatest) = group.iter().fold(Extent::EMPTY, |all, entry| all.union(entry.0));
+                let Extent(least, greatest) =
+                    group.iter().fold(Extent::EMPTY, |all, entry| all.union(entry.0));
                 let child = if size == 1 { group[0].1 } else { self.add_node(group, depth + 1) };
                 let node = &mut self.nodes[number];
-                (0..3).for_each(|axis| (node.boxes[0][axis][slot], node.boxes[1][axis][slot]) = (least[axis], greatest[axis]));
+                (0..3).for_each(|axis| {
+                    (node.boxes[0][axis][slot], node.boxes[1][axis][slot]) = (least[axis], greatest[axis])
+                });
                 node.children[slot] = child;
                 *(if size == 1 { &mut node.leaves } else { &mut node.branches }) |= 1 << slot;
                 slot += 1;
@@ -95,13 +104,22 @@ impl Bvh {
     /// A search for the occluders whose boxes a shaft meets.
     #[inline(always)]
     pub(super) fn walk(&self) -> Walk<'_> {
-        Walk { bvh: self, node: &self.nodes[0], leaves: 0, started: false, pending: [(0, 0); MAX_DEPTH], depth: 0 }
+        Walk {
+            bvh: self,
+            node: &self.nodes[0],
+            leaves: 0,
+            started: false,
+            pending: [(0, 0); MAX_DEPTH],
+            depth: 0,
+        }
     }
 }
 
 /// Partitions `entries` where the summed area of the two halves, each weighted by its count, is least.
 fn split(entries: &mut [Entry]) -> Option<usize> {
-    let (low, high) = entries.iter().fold((Vec4::INFINITY, Vec4::NEG_INFINITY), |(low, high), entry| (low.min(entry.0.features()), high.max(entry.0.features())));
+    let (low, high) = entries.iter().fold((Vec4::INFINITY, Vec4::NEG_INFINITY), |(low, high), entry| {
+        (low.min(entry.0.features()), high.max(entry.0.features()))
+    });
     let scale = (BINS as f32 - 0.01) / (high - low).max(Vec4::splat(0.001));
     let bins_of = |entry: &Entry| ((entry.0.features() - low) * scale).as_uvec4().to_array();
     let mut bins = [[(Extent::EMPTY, 0u32); BINS]; 4];

@@ -80,20 +80,38 @@ pub struct Occluder {
 
 impl Occluder {
     /// Of three or four `corners` that run clockwise about `normal`.
-    pub fn new(corners: &[Vec3], normal: Vec3, kind: Kind, shadow_group: i32, sky: u32, filter: Option<Filter>) -> Self {
+    pub fn new(
+        corners: &[Vec3],
+        normal: Vec3,
+        kind: Kind,
+        shadow_group: i32,
+        sky: u32,
+        filter: Option<Filter>,
+    ) -> Self {
         let edges = [0, 1, 2, 3].map(|at| {
             let (from, to) = (corners[at % corners.len()], corners[(at + 1) % corners.len()]);
             let inward = (to - from).cross(normal).normalize_or_zero();
             inward.extend(inward.dot(from) - WIDENING)
         });
-        let plane = normal.extend(corners.iter().map(|&corner| normal.dot(corner)).sum::<f32>() / corners.len() as f32);
+        let plane = normal
+            .extend(corners.iter().map(|&corner| normal.dot(corner)).sum::<f32>() / corners.len() as f32);
         let mut id = Digester::default();
         id.put_all(corners).put(plane).put([kind as u32, shadow_group as u32, sky]);
         if let Some(filter) = &filter {
             id.put(filter.image.digest()).put(filter.projection).put(filter.by_alpha).put(filter.by_colour);
         }
         let bounds = corners.iter().copied().collect::<Bounds>().grown(HIT_MARGIN);
-        Self { plane, edges, bounds, kind, shadow_group, sky, owner: 0, filter: filter.map(Arc::new), id: id.finish() }
+        Self {
+            plane,
+            edges,
+            bounds,
+            kind,
+            shadow_group,
+            sky,
+            owner: 0,
+            filter: filter.map(Arc::new),
+            id: id.finish(),
+        }
     }
 
     pub fn owned_by(&self, owner: u32) -> Self {
@@ -108,7 +126,11 @@ impl Occluder {
     #[inline(always)]
     pub fn shadows(&self, sense: &Sense) -> bool {
         let (cast, receive) = (self.shadow_group, sense.shadow_group);
-        let in_group = if receive == 1 { cast > 0 } else { cast.unsigned_abs() == receive.unsigned_abs() || (receive > 1 && cast == 1) };
+        let in_group = if receive == 1 {
+            cast > 0
+        } else {
+            cast.unsigned_abs() == receive.unsigned_abs() || (receive > 1 && cast == 1)
+        };
         self.kind == Kind::Wall || (in_group && !(sense.grid && self.kind == Kind::Patch))
     }
 
@@ -128,7 +150,8 @@ impl Occluder {
             inside &= point.along(edge.truncate()).simd_ge(edge.w);
         }
         for axis in 0..3 {
-            inside &= point.0[axis].simd_ge(self.bounds.min[axis]) & point.0[axis].simd_le(self.bounds.max[axis]);
+            inside &=
+                point.0[axis].simd_ge(self.bounds.min[axis]) & point.0[axis].simd_le(self.bounds.max[axis]);
         }
         hits &= bits(inside);
         (hits, t)
@@ -140,6 +163,7 @@ impl Filter {
     pub fn transmission(&self, point: Vec3) -> Vec3 {
         let texel = self.image.texel(Vec2::from(self.projection.map(|row| row.dot(point.extend(1.0)))));
         let texel = Vec4::from(texel.map(f32::from)) / 255.0;
-        (if self.by_colour { texel.truncate() } else { Vec3::ONE }) * if self.by_alpha { 1.0 - texel.w } else { 1.0 }
+        (if self.by_colour { texel.truncate() } else { Vec3::ONE })
+            * if self.by_alpha { 1.0 - texel.w } else { 1.0 }
     }
 }

@@ -32,7 +32,13 @@ pub struct Shaft {
 impl Shaft {
     #[inline(always)]
     pub fn between(from: Bounds, to: Bounds) -> Self {
-        Self { corners: [Corner::new(from.max.into(), to.max.into(), true), Corner::new(from.min.into(), to.min.into(), false)], range: [0.0, 1.0] }
+        Self {
+            corners: [
+                Corner::new(from.max.into(), to.max.into(), true),
+                Corner::new(from.min.into(), to.min.into(), false),
+            ],
+            range: [0.0, 1.0],
+        }
     }
 
     /// The shadow that `blocker` throws in the light of `source`.
@@ -43,7 +49,10 @@ impl Shaft {
     #[inline]
     pub fn meets(&self, bounds: &Bounds) -> bool {
         let [high, low] = &self.corners;
-        let (first, second) = ((Vec3A::from(bounds.min) - high.start) * high.per_unit, (Vec3A::from(bounds.max) - low.start) * low.per_unit);
+        let (first, second) = (
+            (Vec3A::from(bounds.min) - high.start) * high.per_unit,
+            (Vec3A::from(bounds.max) - low.start) * low.per_unit,
+        );
         let floor = (first + high.as_floor).max(second + low.as_floor).max_element();
         let ceiling = (first + high.as_ceiling).min(second + low.as_ceiling).min_element();
         floor.max(self.range[0]) <= ceiling.min(self.range[1])
@@ -52,7 +61,8 @@ impl Shaft {
     /// Of sixteen boxes, given as their least corners and then their greatest.
     #[inline(always)]
     pub fn meets_each<S: Simd>(&self, simd: S, boxes: &[[[f32; LANES]; 3]; 2]) -> Mask {
-        let (mut floor, mut ceiling) = (f32x16::splat(simd, self.range[0]), f32x16::splat(simd, self.range[1]));
+        let (mut floor, mut ceiling) =
+            (f32x16::splat(simd, self.range[0]), f32x16::splat(simd, self.range[1]));
         for (corner, sides) in self.corners.iter().zip(boxes) {
             for (axis, side) in sides.iter().enumerate() {
                 let limit = (f32x16::load_array_ref(simd, side) - corner.start[axis]) * corner.per_unit[axis];

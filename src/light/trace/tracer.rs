@@ -36,8 +36,13 @@ pub struct Tracer {
 #[derive(Default)]
 pub struct Recent<'a>([Option<&'a Occluder>; 2]);
 
-fn occluders_of<'a>(casters: impl Iterator<Item = &'a Item<Caster>>, wanted: impl Fn(&Occluder) -> bool) -> Vec<Occluder> {
-    let owned = casters.zip(0..).flat_map(|(caster, owner)| caster.occluders.iter().map(move |occluder| (occluder, owner)));
+fn occluders_of<'a>(
+    casters: impl Iterator<Item = &'a Item<Caster>>,
+    wanted: impl Fn(&Occluder) -> bool,
+) -> Vec<Occluder> {
+    let owned = casters
+        .zip(0..)
+        .flat_map(|(caster, owner)| caster.occluders.iter().map(move |occluder| (occluder, owner)));
     owned.filter(|(occluder, _)| wanted(occluder)).map(|(occluder, owner)| occluder.owned_by(owner)).collect()
 }
 
@@ -50,35 +55,61 @@ impl Tracer {
             let added = occluders_of(added.iter().map(|&at| &casters[at]), casts);
             (added.len() + removed.len() <= MAX_ADDED).then(|| (last.base.clone(), removed, added))
         });
-        let (base, removed, added) = patched.unwrap_or_else(|| (Arc::new((casters.clone(), Bvh::new(occluders_of(casters.iter(), casts)))), Vec::new(), Vec::new()));
+        let (base, removed, added) = patched.unwrap_or_else(|| {
+            (
+                Arc::new((casters.clone(), Bvh::new(occluders_of(casters.iter(), casts)))),
+                Vec::new(),
+                Vec::new(),
+            )
+        });
         let mut is_gone = vec![false; base.0.len()];
         removed.into_iter().for_each(|at| is_gone[at] = true);
-        let sky = Bvh::new(occluders_of(casters.iter().filter(|caster| caster.shows_sky), |occluder| occluder.sky != 0));
+        let sky = Bvh::new(occluders_of(casters.iter().filter(|caster| caster.shows_sky), |occluder| {
+            occluder.sky != 0
+        }));
         Self { casters, base, is_gone, added: Bvh::new(added), sky }
     }
 
     /// The occluders that only one of the two has, and a box around those of each caster.
     pub fn difference(&self, old: &Self) -> (Bvh, Vec<Bounds>) {
         let (removed, added) = self.casters.changes_since(&old.casters);
-        let sides = || removed.iter().map(|&at| (&old.casters[at], -1)).chain(added.iter().map(|&at| (&self.casters[at], 1)));
+        let sides = || {
+            removed
+                .iter()
+                .map(|&at| (&old.casters[at], -1))
+                .chain(added.iter().map(|&at| (&self.casters[at], 1)))
+        };
         let mut balance: FxHashMap<Digest, i32> = FxHashMap::default();
         for (caster, sign) in sides() {
             caster.occluders.iter().for_each(|occluder| *balance.entry(occluder.id).or_default() += sign);
         }
         let changed = occluders_of(sides().map(|(caster, _)| caster), |occluder| balance[&occluder.id] != 0);
-        let places = changed.chunk_by(|a, b| a.owner == b.owner).map(|group| group.iter().map(Occluder::search_bounds).collect()).collect();
+        let places = changed
+            .chunk_by(|a, b| a.owner == b.owner)
+            .map(|group| group.iter().map(Occluder::search_bounds).collect())
+            .collect();
         (Bvh::new(changed), places)
     }
 
     /// Each hierarchy, and which of its casters to pass over.
     #[inline(always)]
     fn hierarchies(&self) -> impl Iterator<Item = (&Bvh, &[bool])> {
-        [(&self.base.1, &self.is_gone[..]), (&self.added, &[][..])].into_iter().take(1 + usize::from(!self.added.occluders.is_empty()))
+        [(&self.base.1, &self.is_gone[..]), (&self.added, &[][..])]
+            .into_iter()
+            .take(1 + usize::from(!self.added.occluders.is_empty()))
     }
 
     /// Which of the `live` rays get to their ends, which lie in `ends`; and what filters leave of each, if any.
     #[inline(always)]
-    pub fn transmit<'a, S: Simd>(&'a self, simd: S, rays: &Rays<S>, mut live: Mask, ends: Bounds, sense: &Sense, recent: &mut Recent<'a>) -> (Mask, Option<Stored>) {
+    pub fn transmit<'a, S: Simd>(
+        &'a self,
+        simd: S,
+        rays: &Rays<S>,
+        mut live: Mask,
+        ends: Bounds,
+        sense: &Sense,
+        recent: &mut Recent<'a>,
+    ) -> (Mask, Option<Stored>) {
         if sense.shadow_group == 0 {
             return (live, None);
         }
@@ -96,7 +127,10 @@ impl Tracer {
             let mut walk = bvh.walk();
             while let Some(occluder) = walk.next(simd, &shaft) {
                 let (hits, t) = occluder.meet(rays, live);
-                if hits == 0 || !occluder.shadows(sense) || is_gone.get(occluder.owner as usize) == Some(&true) {
+                if hits == 0
+                    || !occluder.shadows(sense)
+                    || is_gone.get(occluder.owner as usize) == Some(&true)
+                {
                     continue;
                 }
                 if occluder.filter.is_some() {
@@ -137,7 +171,11 @@ impl Tracer {
             let mut walk = bvh.walk();
             while let Some(occluder) = walk.next(simd, &shaft) {
                 let (hits, t) = occluder.meet(rays, live);
-                if hits != 0 && occluder.shadows(sense) && occluder.filter.is_none() && is_gone.get(occluder.owner as usize) != Some(&true) {
+                if hits != 0
+                    && occluder.shadows(sense)
+                    && occluder.filter.is_none()
+                    && is_gone.get(occluder.owner as usize) != Some(&true)
+                {
                     nearest = nearest.min(only(hits, t, FAR));
                 }
             }
@@ -156,7 +194,14 @@ fn whole_shaft<S: Simd>(rays: &Rays<S>, live: Mask) -> Shaft {
 impl Bvh {
     /// Which of the `live` rays meet any of these occluders, of whatever kind.
     #[inline(always)]
-    pub fn touched<S: Simd>(&self, simd: S, rays: &Rays<S>, live: Mask, starts: Bounds, ends: Bounds) -> Mask {
+    pub fn touched<S: Simd>(
+        &self,
+        simd: S,
+        rays: &Rays<S>,
+        live: Mask,
+        starts: Bounds,
+        ends: Bounds,
+    ) -> Mask {
         let (shaft, mut walk) = (Shaft::between(starts, ends), self.walk());
         let from_the_start = Rays { start: f32x16::splat(simd, 0.0), ..*rays };
         let mut touched = 0;
@@ -172,7 +217,9 @@ fn tint(filters: &mut [(&Occluder, Mask, Stored)], live: Mask) -> Stored {
     filters.sort_unstable_by_key(|(occluder, ..)| occluder.id);
     let mut tint = [[1.0; LANES]; 3];
     for (occluder, hits, points) in filters {
-        for (lane, filter) in lanes::each(*hits & live).filter_map(|lane| Some((lane, occluder.filter.as_ref()?))) {
+        for (lane, filter) in
+            lanes::each(*hits & live).filter_map(|lane| Some((lane, occluder.filter.as_ref()?)))
+        {
             let passed = filter.transmission(Vec3::from(points.each_ref().map(|axis| axis[lane])));
             (0..3).for_each(|channel| tint[channel][lane] *= passed[channel]);
         }

@@ -41,47 +41,96 @@ impl Planes {
 }
 
 impl Collision {
-    pub fn new(geometry: &Geometry, tree: &Tree, brush_leaves: &[Option<Leaves>], shaders: &mut Shaders) -> Self {
+    pub fn new(
+        geometry: &Geometry,
+        tree: &Tree,
+        brush_leaves: &[Option<Leaves>],
+        shaders: &mut Shaders,
+    ) -> Self {
         let partition = &*tree.partition;
         let (mut planes, mut nodes) = (Planes::default(), Vec::new());
         planes.numbers.reserve(geometry.parts.len() * 2);
-        if let (leaf @ ..0, bounds) = add_nodes(partition, None, partition.top.root, &mut planes, &mut nodes) {
+        if let (leaf @ ..0, bounds) = add_nodes(partition, None, partition.top.root, &mut planes, &mut nodes)
+        {
             // The engine refuses a map with no node.
-            nodes.push(NodeRecord { plane: planes.number(Plane::axial(2, 0.0)), children: [leaf; 2], bounds: records::whole_bounds(bounds) });
+            nodes.push(NodeRecord {
+                plane: planes.number(Plane::axial(2, 0.0)),
+                children: [leaf; 2],
+                bounds: records::whole_bounds(bounds),
+            });
         }
-        let mut solids: Vec<_> = geometry.parts.iter().zip(brush_leaves).filter_map(|(part, leaves)| Some((part.solid()?.group.model, part.id, part.solid()?, leaves))).collect();
+        let mut solids: Vec<_> = geometry
+            .parts
+            .iter()
+            .zip(brush_leaves)
+            .filter_map(|(part, leaves)| Some((part.solid()?.group.model, part.id, part.solid()?, leaves)))
+            .collect();
         solids.sort_by_key(|&(model, ..)| model);
-        let (mut brushes, mut sides, mut listed) = (Vec::with_capacity(solids.len()), Vec::with_capacity(solids.len() * 10), Vec::new());
+        let (mut brushes, mut sides, mut listed) =
+            (Vec::with_capacity(solids.len()), Vec::with_capacity(solids.len() * 10), Vec::new());
         let mut fogs = vec![FogRecord::zeroed(); geometry.fogs.len()];
         for (&(model, id, solid, leaves), number) in solids.iter().zip(0..) {
             let offset = -geometry.models[model as usize].origin;
             let shader = shaders.number(&solid.contents, solid.contents.surface);
             brushes.push(BrushRecord { sides: [sides.len() as u32, solid.collision.len() as u32], shader });
             for side in &solid.collision {
-                let is_usual = std::sync::Arc::ptr_eq(&side.material, &solid.contents) && side.surface == solid.contents.surface;
-                let plane = planes.number(if model == 0 { side.plane } else { side.plane.translated(offset) });
-                sides.push(SideRecord { plane, shader: if is_usual { shader } else { shaders.number(&side.material, side.surface) } });
+                let is_usual = std::sync::Arc::ptr_eq(&side.material, &solid.contents)
+                    && side.surface == solid.contents.surface;
+                let plane =
+                    planes.number(if model == 0 { side.plane } else { side.plane.translated(offset) });
+                sides.push(SideRecord {
+                    plane,
+                    shader: if is_usual { shader } else { shaders.number(&side.material, side.surface) },
+                });
             }
-            listed.extend(leaves.iter().flat_map(|leaves| leaves.iter()).map(|&leaf| (partition.number(leaf) as u32, number)));
+            listed.extend(
+                leaves
+                    .iter()
+                    .flat_map(|leaves| leaves.iter())
+                    .map(|&leaf| (partition.number(leaf) as u32, number)),
+            );
             if let Some(direction) = solid.contents.fog
                 && let Some(at) = geometry.fogs.iter().position(|fog| fog.id == id)
             {
-                fogs[at] = FogRecord { name: records::name(&solid.contents.name), brush: number, visible_side: visible_side(solid, direction.into(), partition) };
+                fogs[at] = FogRecord {
+                    name: records::name(&solid.contents.name),
+                    brush: number,
+                    visible_side: visible_side(solid, direction.into(), partition),
+                };
             }
         }
         let models = records::model_runs(geometry.models.len(), solids.iter().map(|&(model, ..)| model));
-        Self { planes: planes.records, nodes, brushes, sides, fogs, leaf_brushes: LeafLists::new(partition.leaf_count(), &listed), models }
+        Self {
+            planes: planes.records,
+            nodes,
+            brushes,
+            sides,
+            fogs,
+            leaf_brushes: LeafLists::new(partition.leaf_count(), &listed),
+            models,
+        }
     }
 }
 
 /// Adds the tree under `link`, of one `block` or of the blocks themselves. Returns its child number, and the box
 /// around its open leaves.
-fn add_nodes(partition: &Partition, block: Option<u32>, link: Link, planes: &mut Planes, nodes: &mut Vec<NodeRecord>) -> (i32, Bounds) {
+fn add_nodes(
+    partition: &Partition,
+    block: Option<u32>,
+    link: Link,
+    planes: &mut Planes,
+    nodes: &mut Vec<NodeRecord>,
+) -> (i32, Bounds) {
     match (link, block) {
-        (Link::Leaf(block), None) => add_nodes(partition, Some(block), partition.subtree(block).root, planes, nodes),
+        (Link::Leaf(block), None) => {
+            add_nodes(partition, Some(block), partition.subtree(block).root, planes, nodes)
+        }
         (Link::Leaf(leaf), Some(block)) => {
             let at = LeafRef { block, leaf };
-            (!(partition.number(at) as i32), if partition.leaf(at).open { partition.leaf(at).bounds } else { Bounds::EMPTY })
+            (
+                !(partition.number(at) as i32),
+                if partition.leaf(at).open { partition.leaf(at).bounds } else { Bounds::EMPTY },
+            )
         }
         (Link::Node(node), _) => {
             let node = &block.map_or(&partition.top, |block| partition.subtree(block)).nodes[node as usize];
@@ -89,7 +138,11 @@ fn add_nodes(partition: &Partition, block: Option<u32>, link: Link, planes: &mut
             nodes.push(NodeRecord::zeroed());
             let [front, back] = node.children.map(|child| add_nodes(partition, block, child, planes, nodes));
             let bounds = front.1.union(back.1);
-            nodes[number] = NodeRecord { plane: planes.number(node.plane), children: [front.0, back.0], bounds: records::whole_bounds(bounds) };
+            nodes[number] = NodeRecord {
+                plane: planes.number(node.plane),
+                children: [front.0, back.0],
+                bounds: records::whole_bounds(bounds),
+            };
             (number as i32, bounds)
         }
     }
@@ -99,10 +152,16 @@ fn add_nodes(partition: &Partition, block: Option<u32>, link: Link, planes: &mut
 fn visible_side(fog: &Solid, direction: DVec3, partition: &Partition) -> i32 {
     let against = |at: &usize| fog.collision[*at].plane.normal.dot(direction);
     let is_seen = |at: &usize| {
-        let mut faces = fog.sides.iter().filter(|side| side.plane == fog.collision[*at].plane && !side.material.traits.contains(Traits::NO_DRAW));
+        let mut faces = fog.sides.iter().filter(|side| {
+            side.plane == fog.collision[*at].plane && !side.material.traits.contains(Traits::NO_DRAW)
+        });
         fog.drawn && faces.any(|side| partition.visible_part(&side.winding, &side.plane).is_some())
     };
     let mut sides = (0..6).rev().chain(6..fog.collision.len());
-    let side = if direction == DVec3::ZERO { sides.find(is_seen) } else { sides.min_by(|a, b| against(a).total_cmp(&against(b))) };
+    let side = if direction == DVec3::ZERO {
+        sides.find(is_seen)
+    } else {
+        sides.min_by(|a, b| against(a).total_cmp(&against(b)))
+    };
     side.map_or(-1, |side| side as i32)
 }

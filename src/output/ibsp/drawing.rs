@@ -36,20 +36,32 @@ impl Drawing {
     pub fn new(surfaces: &Surfaces, tree: &Tree, shaders: &[u32], skybox: Option<Skybox>, lit: bool) -> Self {
         let (drawn, geometry) = (&surfaces.drawn, &surfaces.space.geometry);
         let leaves_of = |at: usize| surfaces.leaves[at].iter().map(|&leaf| tree.partition.number(leaf));
-        let charts: Vec<_> = drawn.iter().zip(shaders).map(|(surface, &shader)| (surface.chart.filter(|_| lit).map_or(UVec2::ZERO, |chart| chart.size), shader)).collect();
+        let charts: Vec<_> = drawn
+            .iter()
+            .zip(shaders)
+            .map(|(surface, &shader)| {
+                (surface.chart.filter(|_| lit).map_or(UVec2::ZERO, |chart| chart.size), shader)
+            })
+            .collect();
         let (spots, pages) = pages::pack(&charts);
         let detail_boxes = detail_boxes(surfaces);
 
         // Each is a model, a drawn surface, and whether this is its blown-up copy in the sky.
-        let mut order: Vec<_> = drawn.iter().enumerate().map(|(at, surface)| (surface.style.group.model, at, false)).collect();
+        let mut order: Vec<_> =
+            drawn.iter().enumerate().map(|(at, surface)| (surface.style.group.model, at, false)).collect();
         let mut sky_leaves = Vec::new();
         if let Some(skybox) = skybox {
             let in_skybox = |leaf: usize| tree.is_in_room_of(leaf, skybox.inside);
             let is_sky = |at: &usize| drawn[*at].style.material.traits.contains(Traits::SKY);
-            sky_leaves.extend((0..drawn.len()).filter(is_sky).flat_map(leaves_of).filter(|&leaf| !in_skybox(leaf)));
+            sky_leaves
+                .extend((0..drawn.len()).filter(is_sky).flat_map(leaves_of).filter(|&leaf| !in_skybox(leaf)));
             sky_leaves.sort_unstable();
             sky_leaves.dedup();
-            order.extend((0..drawn.len()).filter(|at| !is_sky(at) && leaves_of(*at).any(in_skybox)).map(|at| (0, at, true)));
+            order.extend(
+                (0..drawn.len())
+                    .filter(|at| !is_sky(at) && leaves_of(*at).any(in_skybox))
+                    .map(|at| (0, at, true)),
+            );
         }
         order.sort_by_key(|&(model, ..)| model);
 
@@ -65,14 +77,28 @@ impl Drawing {
         };
         for (&(model, at, is_copy), number) in order.iter().zip(0..) {
             let surface = &drawn[at];
-            let fog = surface.style.fog.filter(|_| !is_copy).and_then(|id| geometry.fogs.iter().position(|fog| fog.id == id));
-            let mut record = drawing.add(surface, Some(spots[at]).filter(|_| charts[at].0.x > 0), detail_boxes.get(&at).copied().unwrap_or_default());
+            let fog = surface
+                .style
+                .fog
+                .filter(|_| !is_copy)
+                .and_then(|id| geometry.fogs.iter().position(|fog| fog.id == id));
+            let mut record = drawing.add(
+                surface,
+                Some(spots[at]).filter(|_| charts[at].0.x > 0),
+                detail_boxes.get(&at).copied().unwrap_or_default(),
+            );
             (record.shader, record.fog) = (shaders[at], fog.map_or(-1, |fog| fog as i32));
             if let Some(skybox) = skybox.filter(|_| is_copy) {
-                drawing.transform(&mut record, Affine3A::from_cols_array(&skybox.transform.to_cols_array().map(|value| value as f32)));
+                drawing.transform(
+                    &mut record,
+                    Affine3A::from_cols_array(&skybox.transform.to_cols_array().map(|value| value as f32)),
+                );
                 listed.extend(sky_leaves.iter().map(|&leaf| (leaf as u32, number)));
             } else if model > 0 {
-                drawing.transform(&mut record, Affine3A::from_translation(-geometry.models[model as usize].origin.as_vec3()));
+                drawing.transform(
+                    &mut record,
+                    Affine3A::from_translation(-geometry.models[model as usize].origin.as_vec3()),
+                );
             } else {
                 listed.extend(leaves_of(at).map(|leaf| (leaf as u32, number)));
             }
@@ -90,27 +116,42 @@ impl Drawing {
             Form::Bent if surface.chart.is_some() => record.kind = PLANAR,
             Form::Bent | Form::Soup => record.kind = SOUP,
             Form::Patch(grid) => {
-                (record.kind, record.patch_size, record.vectors) = (PATCH, grid.size.map(|side| side as u32), [detail_box.min, detail_box.max, Vec3::ZERO]);
+                (record.kind, record.patch_size, record.vectors) =
+                    (PATCH, grid.size.map(|side| side as u32), [detail_box.min, detail_box.max, Vec3::ZERO]);
                 (vertices, triangles) = (&grid.points, &[]);
             }
-            Form::Flare(flare) => (record.kind, record.origin, record.vectors) = (FLARE, flare.position, [flare.colour, Vec3::ZERO, flare.normal]),
+            Form::Flare(flare) => {
+                (record.kind, record.origin, record.vectors) =
+                    (FLARE, flare.position, [flare.colour, Vec3::ZERO, flare.normal])
+            }
         }
-        (record.vertices, record.indexes) = ([self.vertices.len() as u32, vertices.len() as u32], [self.indexes.len() as u32, 3 * triangles.len() as u32]);
+        (record.vertices, record.indexes) = (
+            [self.vertices.len() as u32, vertices.len() as u32],
+            [self.indexes.len() as u32, 3 * triangles.len() as u32],
+        );
         if let Some((spot, chart)) = spot.zip(surface.chart) {
-            (record.page, record.chart) = (spot.page as i32, [spot.corner.x, spot.corner.y, chart.size.x, chart.size.y]);
+            (record.page, record.chart) =
+                (spot.page as i32, [spot.corner.x, spot.corner.y, chart.size.x, chart.size.y]);
         }
         let first_centre = spot.unwrap_or_default().corner.as_vec2() + 0.5;
-        self.vertices.extend(vertices.iter().map(|vertex| Vertex { luxel: (vertex.luxel + first_centre) / PAGE as f32, ..*vertex }));
+        self.vertices.extend(
+            vertices
+                .iter()
+                .map(|vertex| Vertex { luxel: (vertex.luxel + first_centre) / PAGE as f32, ..*vertex }),
+        );
         self.indexes.extend_from_slice(triangles.as_flattened());
         record
     }
 
     /// Moves the surface that was added last.
     fn transform(&mut self, record: &mut SurfaceRecord, transform: Affine3A) {
-        self.vertices[record.vertices[0] as usize..].iter_mut().for_each(|vertex| vertex.position = transform.transform_point3(vertex.position));
+        self.vertices[record.vertices[0] as usize..]
+            .iter_mut()
+            .for_each(|vertex| vertex.position = transform.transform_point3(vertex.position));
         match record.kind {
             PATCH => {
-                let moved: Bounds = record.vectors[..2].iter().map(|&corner| transform.transform_point3(corner)).collect();
+                let moved: Bounds =
+                    record.vectors[..2].iter().map(|&corner| transform.transform_point3(corner)).collect();
                 record.vectors = [moved.min, moved.max, Vec3::ZERO];
             }
             FLARE => record.origin = transform.transform_point3(record.origin),
@@ -123,12 +164,17 @@ impl Drawing {
     pub fn paint(&self, lighting: &Lighting, lightmaps: &mut [u8], vertices: &mut [u8]) {
         for (record, &source) in self.surfaces.iter().zip(&self.sources) {
             let lit = &lighting.surfaces[source];
-            let own = vertices[record.vertices[0] as usize * size_of::<Vertex>()..].chunks_exact_mut(size_of::<Vertex>());
-            own.zip(&lit.vertices).for_each(|(vertex, colour)| vertex[std::mem::offset_of!(Vertex, colour)..][..3].copy_from_slice(colour));
+            let own = vertices[record.vertices[0] as usize * size_of::<Vertex>()..]
+                .chunks_exact_mut(size_of::<Vertex>());
+            own.zip(&lit.vertices).for_each(|(vertex, colour)| {
+                vertex[std::mem::offset_of!(Vertex, colour)..][..3].copy_from_slice(colour)
+            });
             if let Ok(page) = usize::try_from(record.page) {
                 let [x, y, width, _] = record.chart.map(|value| value as usize);
                 let rows = lightmaps[page * PAGE_BYTES..].chunks_exact_mut(PAGE as usize * 3).skip(y);
-                rows.zip(lit.luxels.chunks_exact(width)).for_each(|(row, luxels)| row[x * 3..][..width * 3].copy_from_slice(luxels.as_flattened()));
+                rows.zip(lit.luxels.chunks_exact(width)).for_each(|(row, luxels)| {
+                    row[x * 3..][..width * 3].copy_from_slice(luxels.as_flattened())
+                });
             }
         }
     }
@@ -137,8 +183,18 @@ impl Drawing {
 /// For each patch, the box around all that touch it, however indirectly. The engine picks a patch's level of detail
 /// from that box, and mends seams only between patches whose boxes are equal.
 fn detail_boxes(surfaces: &Surfaces) -> FxHashMap<usize, Bounds> {
-    let patches: Vec<_> = surfaces.drawn.iter().enumerate().filter_map(|(at, surface)| if let Form::Patch(grid) = &surface.form { Some((at, surface, grid)) } else { None }).collect();
-    let mut owners: FxHashMap<(IVec3, u32), usize> = FxHashMap::with_capacity_and_hasher(patches.len() * 8, Default::default());
+    let patches: Vec<_> = surfaces
+        .drawn
+        .iter()
+        .enumerate()
+        .filter_map(
+            |(at, surface)| {
+                if let Form::Patch(grid) = &surface.form { Some((at, surface, grid)) } else { None }
+            },
+        )
+        .collect();
+    let mut owners: FxHashMap<(IVec3, u32), usize> =
+        FxHashMap::with_capacity_and_hasher(patches.len() * 8, Default::default());
     let mut joins = Vec::new();
     for (number, (_, surface, grid)) in patches.iter().enumerate() {
         let places = grid.rim().map(|point| ((point + 0.5).floor().as_ivec3(), surface.style.group.model));

@@ -22,7 +22,13 @@ const MAX_PAIRS: usize = 64;
 const MAX_ENTITY_BYTES: usize = 4096;
 
 /// `shares` is asked for only if `count` is over `limit`.
-fn check<N: Ord + Display, I: Iterator<Item = (N, usize)>>(what: &str, count: usize, limit: usize, advice: &str, shares: impl FnOnce() -> I) -> Result<(), Diagnostic> {
+fn check<N: Ord + Display, I: Iterator<Item = (N, usize)>>(
+    what: &str,
+    count: usize,
+    limit: usize,
+    advice: &str,
+    shares: impl FnOnce() -> I,
+) -> Result<(), Diagnostic> {
     if count <= limit {
         return Ok(());
     }
@@ -31,22 +37,53 @@ fn check<N: Ord + Display, I: Iterator<Item = (N, usize)>>(what: &str, count: us
     let mut totals: Vec<_> = totals.into_iter().collect();
     totals.sort_by_key(|&(_, total)| std::cmp::Reverse(total));
     let largest: Vec<_> = totals.iter().take(3).map(|(name, total)| format!("{name} ({total})")).collect();
-    let largest = if largest.is_empty() { String::new() } else { format!("; the largest users are {}", largest.join(", ")) };
-    Err(Diagnostic::error("limit", format!("there are {count} {what}, and the limit is {limit}{largest}")).hint(advice))
+    let largest = if largest.is_empty() {
+        String::new()
+    } else {
+        format!("; the largest users are {}", largest.join(", "))
+    };
+    Err(Diagnostic::error("limit", format!("there are {count} {what}, and the limit is {limit}{largest}"))
+        .hint(advice))
 }
 
 /// `entities` are those that the game gets, of all that `scene` has.
 pub fn check_entities(entities: &[Arc<Keys>], scene: &Scene) -> Result<(), Diagnostic> {
     // The game frees these at once, and leaves out those that are not for the mode being played.
-    let is_live = |keys: &&Arc<Keys>| !matches!(&**keys.class(), b"light" | b"info_null" | b"misc_model") && keys.get("notfree notteam notsingle gametype").is_none();
+    let is_live = |keys: &&Arc<Keys>| {
+        !matches!(&**keys.class(), b"light" | b"info_null" | b"misc_model")
+            && keys.get("notfree notteam notsingle gametype").is_none()
+    };
     let live = || entities.iter().filter(is_live).map(|keys| (keys.class(), 1));
-    check("entities in play", if entities.len() > MAX_LIVE_ENTITIES { live().count() } else { 0 }, MAX_LIVE_ENTITIES, "remove some, or merge brush entities", live)?;
+    check(
+        "entities in play",
+        if entities.len() > MAX_LIVE_ENTITIES { live().count() } else { 0 },
+        MAX_LIVE_ENTITIES,
+        "remove some, or merge brush entities",
+        live,
+    )?;
     for keys in entities {
         let sizes = || keys.pairs().iter().map(|(key, value)| (key, key.len() + value.len() + 2));
-        let fits = check("keys in one entity", keys.pairs().len(), MAX_PAIRS, "remove some", std::iter::empty::<(u8, usize)>)
-            .and_then(|()| check("bytes in one entity", sizes().map(|(_, size)| size).sum(), MAX_ENTITY_BYTES, "shorten its values", sizes));
+        let fits = check(
+            "keys in one entity",
+            keys.pairs().len(),
+            MAX_PAIRS,
+            "remove some",
+            std::iter::empty::<(u8, usize)>,
+        )
+        .and_then(|()| {
+            check(
+                "bytes in one entity",
+                sizes().map(|(_, size)| size).sum(),
+                MAX_ENTITY_BYTES,
+                "shorten its values",
+                sizes,
+            )
+        });
         if let Err(error) = fits {
-            let source = scene.entities.iter().position(|entity| entity.keys.pairs().iter().all(|pair| pair.0 == "origin" || keys.pairs().contains(pair)) && entity.keys.pairs().len() + 2 >= keys.pairs().len());
+            let source = scene.entities.iter().position(|entity| {
+                entity.keys.pairs().iter().all(|pair| pair.0 == "origin" || keys.pairs().contains(pair))
+                    && entity.keys.pairs().len() + 2 >= keys.pairs().len()
+            });
             return Err(source.map_or(error.clone(), |source| scene.locate(error, source, None)));
         }
     }
@@ -54,15 +91,30 @@ pub fn check_entities(entities: &[Arc<Keys>], scene: &Scene) -> Result<(), Diagn
 }
 
 pub fn check_geometry(geometry: &Geometry, entities: &[Arc<Keys>]) -> Result<(), Diagnostic> {
-    let owners = || entities.iter().filter(|keys| keys.get("model").is_some_and(|model| model.starts_with(b"*"))).map(|keys| (keys.class(), 1));
-    check("brush models", geometry.models.len(), MAX_MODELS, "merge brush entities, or make them func_group", owners)?;
+    let owners = || {
+        entities
+            .iter()
+            .filter(|keys| keys.get("model").is_some_and(|model| model.starts_with(b"*")))
+            .map(|keys| (keys.class(), 1))
+    };
+    check(
+        "brush models",
+        geometry.models.len(),
+        MAX_MODELS,
+        "merge brush entities, or make them func_group",
+        owners,
+    )?;
     let fogs = || geometry.fogs.iter().filter_map(|fog| Some((&fog.solid()?.contents.name, 1)));
     check("fog volumes", geometry.fogs.len(), MAX_FOGS, "use fewer, larger fog brushes", fogs)
 }
 
 pub fn check_tree(tree: &Tree) -> Result<(), Diagnostic> {
     let by_place = || {
-        let centres = tree.partition.leaves().filter(|leaf| leaf.open).map(|leaf| ((leaf.bounds.centre() / 1024.0).floor() * 1024.0 + 512.0).as_ivec3());
+        let centres = tree
+            .partition
+            .leaves()
+            .filter(|leaf| leaf.open)
+            .map(|leaf| ((leaf.bounds.centre() / 1024.0).floor() * 1024.0 + 512.0).as_ivec3());
         centres.map(|centre| (format!("around {} {} {}", centre.x, centre.y, centre.z), 1))
     };
     check("clusters", tree.graph.clusters, MAX_CLUSTERS, "mark small brushes as detail", by_place)?;
@@ -71,6 +123,10 @@ pub fn check_tree(tree: &Tree) -> Result<(), Diagnostic> {
 }
 
 pub(super) fn check_pages(pages: usize, surfaces: &Surfaces) -> Result<(), Diagnostic> {
-    let luxels = || surfaces.drawn.iter().filter_map(|surface| Some((&surface.style.material.name, surface.chart?.size.element_product() as usize)));
+    let luxels = || {
+        surfaces.drawn.iter().filter_map(|surface| {
+            Some((&surface.style.material.name, surface.chart?.size.element_product() as usize))
+        })
+    };
     check("lightmap pages", pages, MAX_PAGES, "raise `_lightmapscale`; the figures are in samples", luxels)
 }

@@ -46,11 +46,24 @@ pub struct Layout {
 
 impl Layout {
     /// `brush_leaves` has an entry for each part of the geometry. Without `lit`, no surface gets a lightmap.
-    pub fn new(tree: &Tree, surfaces: &Surfaces, brush_leaves: &[Option<Leaves>], skybox: Option<Skybox>, lit: bool) -> Result<Self, Diagnostic> {
+    pub fn new(
+        tree: &Tree,
+        surfaces: &Surfaces,
+        brush_leaves: &[Option<Leaves>],
+        skybox: Option<Skybox>,
+        lit: bool,
+    ) -> Result<Self, Diagnostic> {
         let geometry = &surfaces.space.geometry;
         let mut shaders = Shaders::default();
-        let numbers: Vec<_> = surfaces.drawn.iter().map(|surface| shaders.of_surface(&surface.style.material, &geometry.library)).collect();
-        let (collision, drawing) = rayon::join(|| Collision::new(geometry, tree, brush_leaves, &mut shaders), || Drawing::new(surfaces, tree, &numbers, skybox, lit));
+        let numbers: Vec<_> = surfaces
+            .drawn
+            .iter()
+            .map(|surface| shaders.of_surface(&surface.style.material, &geometry.library))
+            .collect();
+        let (collision, drawing) = rayon::join(
+            || Collision::new(geometry, tree, brush_leaves, &mut shaders),
+            || Drawing::new(surfaces, tree, &numbers, skybox, lit),
+        );
         limits::check_pages(drawing.pages, surfaces)?;
         let leaf = |(at, leaf): (usize, &crate::bsp::Leaf)| LeafRecord {
             zone: tree.zones[at],
@@ -61,7 +74,11 @@ impl Layout {
         let leaves = tree.partition.leaves().enumerate().map(leaf).collect();
         let model = |(at, model): (usize, &crate::bsp::Model)| {
             let origin = model.origin.as_vec3();
-            let bounds = if model.bounds.is_empty() { Bounds::point(Vec3::ZERO) } else { Bounds { min: model.bounds.min - origin, max: model.bounds.max - origin } };
+            let bounds = if model.bounds.is_empty() {
+                Bounds::point(Vec3::ZERO)
+            } else {
+                Bounds { min: model.bounds.min - origin, max: model.bounds.max - origin }
+            };
             ModelRecord { bounds, surfaces: drawing.models[at], brushes: collision.models[at] }
         };
         let models = geometry.models.iter().enumerate().map(model).collect();
@@ -86,7 +103,9 @@ pub fn entity_text(entities: &[Arc<Keys>]) -> Vec<u8> {
 /// The whole file. Without `pvs` every cluster sees every other.
 pub fn write(layout: &Layout, entities: &[u8], lighting: Option<&Lighting>, pvs: Option<&Pvs>) -> Vec<u8> {
     let Layout { shaders, collision, drawing, leaves, models } = layout;
-    let visibility = pvs.map(|pvs| [cast_slice(&[pvs.clusters as u32, pvs.row_bytes as u32]), &pvs.rows[..]].concat()).unwrap_or_default();
+    let visibility = pvs
+        .map(|pvs| [cast_slice(&[pvs.clusters as u32, pvs.row_bytes as u32]), &pvs.rows[..]].concat())
+        .unwrap_or_default();
     const VERTICES: usize = 10;
     const LIGHTMAPS: usize = 14;
     let lumps: [&[u8]; 17] = [
@@ -111,7 +130,9 @@ pub fn write(layout: &Layout, entities: &[u8], lighting: Option<&Lighting>, pvs:
     let lightmap_bytes = drawing.pages * pages::PAGE_BYTES;
     // One renderer reads a page past the end of a lone lightmap, so the file must go on that far.
     let least_length = HEADER_BYTES + if drawing.pages == 1 { 2 * pages::PAGE_BYTES } else { 0 };
-    let mut file = Vec::with_capacity(least_length + lightmap_bytes + lumps.iter().map(|lump| lump.len() + 3).sum::<usize>());
+    let mut file = Vec::with_capacity(
+        least_length + lightmap_bytes + lumps.iter().map(|lump| lump.len() + 3).sum::<usize>(),
+    );
     file.resize(HEADER_BYTES + lightmap_bytes, 0);
     let mut directory = [[HEADER_BYTES as u32, lightmap_bytes as u32]; 17];
     for (at, lump) in lumps.into_iter().enumerate().filter(|&(at, _)| at != LIGHTMAPS) {

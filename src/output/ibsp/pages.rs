@@ -35,13 +35,15 @@ pub fn pack(charts: &[(UVec2, u32)]) -> (Vec<Spot>, usize) {
         let size = charts[at].0;
         let open = &mut shelves[if size.y <= LOW { size.y as usize } else { 0 }];
         let recent = open.len().saturating_sub(if size.y <= LOW { 2 } else { 64 });
-        let shelf = (recent..open.len()).find(|&shelf| open[shelf].corner.x + size.x <= PAGE).unwrap_or_else(|| {
-            let page = rows_used.iter().position(|&rows| rows + size.y <= PAGE).unwrap_or(rows_used.len());
-            rows_used.resize(rows_used.len().max(page + 1), 0);
-            open.push(Spot { page: page as u32, corner: UVec2::new(0, rows_used[page]) });
-            rows_used[page] += size.y;
-            open.len() - 1
-        });
+        let shelf =
+            (recent..open.len()).find(|&shelf| open[shelf].corner.x + size.x <= PAGE).unwrap_or_else(|| {
+                let page =
+                    rows_used.iter().position(|&rows| rows + size.y <= PAGE).unwrap_or(rows_used.len());
+                rows_used.resize(rows_used.len().max(page + 1), 0);
+                open.push(Spot { page: page as u32, corner: UVec2::new(0, rows_used[page]) });
+                rows_used[page] += size.y;
+                open.len() - 1
+            });
         spots[at] = open[shelf];
         open[shelf].corner.x += size.x;
     }
@@ -61,7 +63,8 @@ mod tests {
         let mut is_taken = vec![[[false; PAGE as usize]; PAGE as usize]; pages];
         for (spot, (size, _)) in spots.iter().zip(charts) {
             for (x, y) in (0..size.y).flat_map(|y| (0..size.x).map(move |x| (x, y))) {
-                let texel = &mut is_taken[spot.page as usize][(spot.corner.y + y) as usize][(spot.corner.x + x) as usize];
+                let texel = &mut is_taken[spot.page as usize][(spot.corner.y + y) as usize]
+                    [(spot.corner.x + x) as usize];
                 assert!(!std::mem::replace(texel, true));
             }
         }

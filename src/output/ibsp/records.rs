@@ -87,7 +87,11 @@ pub fn name(text: &[u8]) -> [u8; 64] {
 
 /// Rounded outward.
 pub fn whole_bounds(bounds: Bounds) -> [IVec3; 2] {
-    if bounds.is_empty() { [IVec3::ZERO; 2] } else { [bounds.min.floor().as_ivec3(), bounds.max.ceil().as_ivec3()] }
+    if bounds.is_empty() {
+        [IVec3::ZERO; 2]
+    } else {
+        [bounds.min.floor().as_ivec3(), bounds.max.ceil().as_ivec3()]
+    }
 }
 
 /// A list of numbers for each leaf, end to end.

@@ -16,7 +16,11 @@ impl Shaders {
     /// The record of `material` with these `surface` flags.
     pub fn number(&mut self, material: &Material, surface: u32) -> u32 {
         *self.numbers.entry((material.digest, surface)).or_insert_with(|| {
-            self.records.push(ShaderRecord { name: records::name(&material.name), surface, contents: material.contents });
+            self.records.push(ShaderRecord {
+                name: records::name(&material.name),
+                surface,
+                contents: material.contents,
+            });
             self.records.len() as u32 - 1
         })
     }
