@@ -37,6 +37,8 @@ pub enum Mapping {
     Valve { axes: [DVec3; 2], shift: DVec2, scale: DVec2 },
     /// Brush primitives: two rows that take a point in the face's own basis to repeats.
     Matrix([DVec3; 2]),
+    /// Already worked out, by a reader whose dialect needs no image's size.
+    World(Projection),
 }
 
 impl Mapping {
@@ -49,6 +51,7 @@ impl Mapping {
         match *self {
             Self::Axial { shift, degrees, scale } => scaled(turned_axes(normal, degrees), shift, scale),
             Self::Valve { axes, shift, scale } => scaled(axes, shift, scale),
+            Self::World(projection) => projection,
             Self::Matrix(rows) => {
                 let [x, y] = Self::face_basis(normal);
                 Projection {
@@ -73,6 +76,7 @@ impl Mapping {
             Self::Axial { shift, degrees, scale } => digester.put(0u8).put(shift).put(degrees).put(scale),
             Self::Valve { axes, shift, scale } => digester.put(1u8).put(axes).put(shift).put(scale),
             Self::Matrix(rows) => digester.put(2u8).put(rows),
+            Self::World(projection) => digester.put(3u8).put(projection),
         };
     }
 }

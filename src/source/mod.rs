@@ -6,9 +6,11 @@ mod keys;
 mod mapping;
 mod quake3;
 mod scene;
+mod sheet;
 mod tokens;
 
 pub use keys::Keys;
 pub use mapping::{Mapping, Projection};
 pub use quake3::Reader;
-pub use scene::{Entity, Face, Patch, Primitive, Scene, Shape};
+pub use scene::{Entity, Face, Patch, Place, Primitive, Scene, Shape};
+pub use sheet::{Sheet, slabs};

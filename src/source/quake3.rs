@@ -82,7 +82,7 @@ impl Reader {
         let (start, line) = (tokens.ahead(), tokens.line());
         if let Some((Block::PointEntity(keys), length)) = self.recall(start) {
             tokens.skip(length);
-            return Ok(Entity { line, keys, primitives: Vec::new() });
+            return Ok(Entity { line, keys, primitives: Vec::new(), place: None });
         }
         tokens.expect("{")?;
         let (mut pairs, mut primitives) = (Vec::new(), Vec::new());
@@ -99,7 +99,7 @@ impl Reader {
         }
         let keys: Arc<Keys> = Arc::new(pairs.into_iter().collect());
         self.close(tokens, start, primitives.is_empty().then(|| Block::PointEntity(keys.clone())))?;
-        Ok(Entity { line, keys, primitives })
+        Ok(Entity { line, keys, primitives, place: None })
     }
 
     fn primitive(&mut self, tokens: &mut Tokens) -> Result<Primitive, Diagnostic> {

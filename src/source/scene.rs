@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use bstr::BString;
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
-use super::{Keys, Mapping};
+use super::{Keys, Mapping, Sheet};
 use crate::geometry::ControlGrid;
 use crate::support::{Diagnostic, Digest, Digester};
 
@@ -21,6 +21,18 @@ pub struct Entity {
     pub line: u32,
     pub keys: Arc<Keys>,
     pub primitives: Vec<Primitive>,
+    /// Absent if the scene has it, and its primitives, just where the map's file does.
+    pub place: Option<Arc<Place>>,
+}
+
+/// Where an entity was written, before prefabs and translation renumbered it.
+#[derive(Debug)]
+pub struct Place {
+    /// A prefab's name; absent for the map itself.
+    pub file: Option<String>,
+    pub entity: u32,
+    /// The line of each of its primitives.
+    pub lines: Vec<u32>,
 }
 
 /// A brush or patch, and where it was written.
@@ -36,6 +48,7 @@ pub struct Primitive {
 pub enum Shape {
     Brush(Vec<Face>),
     Patch(Patch),
+    Sheet(Sheet),
 }
 
 /// One bounding plane of a brush.
@@ -55,6 +68,14 @@ pub struct Patch {
     pub grid: ControlGrid,
 }
 
+impl Face {
+    /// One whose texture has not been aligned.
+    pub fn plain(points: [DVec3; 3], shader: &[u8], detail: bool) -> Self {
+        let mapping = Mapping::Axial { shift: DVec2::ZERO, degrees: 0.0, scale: DVec2::ONE };
+        Self { points, shader: shader.into(), mapping, detail }
+    }
+}
+
 impl Primitive {
     pub fn new(shape: Shape, line: u32) -> Self {
         let mut digester = Digester::default();
@@ -68,6 +89,10 @@ impl Primitive {
             Shape::Patch(Patch { shader, grid }) => {
                 digester.put_all(&shader.to_ascii_lowercase()).put(grid.size[0] as u32).put_all(&grid.points);
             }
+            Shape::Sheet(Sheet { shader, grid, turned }) => {
+                digester.put_all(&shader.to_ascii_lowercase()).put(grid.size[0] as u32).put_all(&grid.points);
+                digester.put_all(turned);
+            }
         }
         Self { line, id: digester.finish(), shape: Arc::new(shape) }
     }
@@ -77,9 +102,17 @@ impl Scene {
     /// Points `problem` at an entity, or at one of its brushes.
     pub fn locate(&self, mut problem: Diagnostic, entity: usize, brush: Option<usize>) -> Diagnostic {
         let source = &self.entities[entity];
-        problem.entity = Some(entity as u32);
+        let line = brush.map_or(source.line, |brush| source.primitives[brush].line);
+        let (entity, brush) = match source.place.as_deref() {
+            Some(place) => {
+                problem.file.clone_from(&place.file);
+                (place.entity, brush.and(place.lines.binary_search(&line).ok()))
+            }
+            None => (entity as u32, brush),
+        };
+        problem.entity = Some(entity);
         problem.brush = brush.map(|brush| brush as u32);
         problem.position = problem.position.or(source.keys.vector("origin").map(Into::into));
-        problem.on_line(brush.map_or(source.line, |brush| source.primitives[brush].line))
+        problem.on_line(line)
     }
 }

@@ -9,7 +9,7 @@ use super::entities::Role;
 use super::terrain::Terrain;
 use super::{
     Curve, Flare, Geometry, Group, Model, Occupant, Part, Prepared, Projector, Solid, Targets, World, prop,
-    solid,
+    sheet, solid,
 };
 use crate::assets::{Library, Traits};
 use crate::geometry::{Bounds, Index, Item, WORLD_LIMIT};
@@ -250,6 +250,7 @@ impl Job<'_> {
     fn prepare(&self, group: &Arc<Group>, library: &Library) -> Prepared {
         let (patch, shift) = match self.source {
             Source::Shape(Shape::Brush(faces)) => return solid::prepare(faces, self.key, group, library),
+            Source::Shape(Shape::Sheet(mesh)) => return sheet::prepare(mesh, self.key, group, library),
             Source::Prop(keys) => return prop::prepare(keys, self.key, group, library),
             Source::Shape(Shape::Patch(patch)) => (patch, group.shift),
             Source::Decal { patch, origin, .. } => (patch, origin),
@@ -287,6 +288,7 @@ fn bounds_of(shape: &Shape) -> Bounds {
     match shape {
         Shape::Brush(faces) => solid::bounds_of(faces),
         Shape::Patch(patch) => patch.grid.points.iter().map(|point| point.position).collect(),
+        Shape::Sheet(sheet) => sheet.mesh().bounds(),
     }
 }
 

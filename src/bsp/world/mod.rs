@@ -9,6 +9,7 @@ mod gather;
 mod group;
 mod projector;
 mod prop;
+mod sheet;
 mod solid;
 mod terrain;
 

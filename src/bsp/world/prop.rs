@@ -123,7 +123,7 @@ fn remapped<'a>(keys: &'a Keys, name: &'a [u8]) -> &'a [u8] {
     matches.rev().max_by_key(|&(length, _)| length).map_or(name, |(_, to)| to)
 }
 
-fn drawable_pieces(mesh: &Mesh) -> Vec<Mesh> {
+pub(super) fn drawable_pieces(mesh: &Mesh) -> Vec<Mesh> {
     let mut pieces: Vec<Mesh> = Vec::new();
     let mut renumbered = FxHashMap::default();
     for triangle in &mesh.triangles {
