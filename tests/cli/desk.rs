@@ -192,7 +192,7 @@ impl Drop for Running {
     }
 }
 
-/// How many units all stages computed.
+/// How many units all stages computed. Files put in place do not count.
 pub fn computed(report: &Report) -> usize {
-    report.stages.values().map(|stage| stage.computed).sum()
+    report.stages.iter().filter(|(name, _)| *name != "write").map(|(_, stage)| stage.computed).sum()
 }
