@@ -46,7 +46,13 @@ pub fn partition(areas: &[Candidate], neighbours: &Neighbours) -> Vec<Membership
     }
     loop {
         let before = portals.len();
-        portals.retain(|&portal| basins.holds(portal) || (basins.flood(portal), false).1);
+        portals.retain(|&portal| {
+            let holds = basins.holds(portal);
+            if !holds {
+                basins.flood(portal);
+            }
+            holds
+        });
         if portals.len() == before {
             let mut widths = FxHashMap::<_, u32>::default();
             let mut unmarked = portals.iter().filter(|&&portal| !areas[portal as usize].is_marked);
@@ -121,8 +127,12 @@ impl Basins<'_> {
     /// Whether a dry area parts exactly two basins, and touches no portal but those between the same two.
     fn holds(&self, portal: u32) -> bool {
         let sides = self.around(portal);
-        let mut dry = self.neighbours.of(portal).iter().filter(|&&next| self.root(next).is_none());
-        sides.len() == 2
-            && dry.all(|&next| Some(self.around(next)).is_none_or(|other| other.len() != 2 || other == sides))
+        let mut dry = self
+            .neighbours
+            .of(portal)
+            .iter()
+            .filter(|&&next| self.root(next).is_none())
+            .map(|&next| self.around(next));
+        sides.len() == 2 && dry.all(|other| other.len() != 2 || other == sides)
     }
 }

@@ -19,6 +19,8 @@ mod navigation;
 mod player;
 mod probe;
 mod space;
+#[cfg(test)]
+mod tests;
 mod world;
 
 use std::collections::BTreeMap;
@@ -84,11 +86,13 @@ impl Builder {
             self.links.refresh(&jobs, |(read, _)| read.hold_in(&atlas), search, monitor)?;
         let graph = graph.with_links(found.iter().flat_map(|found| &found.1));
 
+        monitor.check()?;
         let areas = goals::locate(world, &Probe::new(&atlas), &graph);
         let survey = Survey::new(world, &areas, &graph);
         let warnings =
             world.goals.iter().zip(&areas).filter_map(|(goal, &area)| survey.warning(goal, area)).collect();
         let goals: Vec<u32> = areas.into_iter().flatten().collect();
+        monitor.check()?;
         let navigation = Navigation::new(world, &ordered, &graph, &goals, survey.arena);
         let computed = cells_computed + jobs_computed;
         Ok(Built { navigation, warnings, computed, reused: cells.len() + found.len() - computed })

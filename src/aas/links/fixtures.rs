@@ -19,10 +19,9 @@ use crate::geometry::{Bounds, Winding};
 const STEERING_SHARE: f64 = 0.7;
 /// A bot steers no further than this from a pad's own arc, in units, however long it flies.
 const MAX_STEERING: f64 = 400.0;
-/// Steered landings on one level are at least this far apart, in units; bots walk the rest.
-const LANDING_SPACING: f64 = 96.0;
-/// A pad keeps at most this many steered landings, out of this many tries, the least steering first.
-const STEERED_LANDINGS: usize = 16;
+/// A landing that is no higher than the pad must be this far from it to be worth the flight, in units.
+const MIN_JOURNEY: f64 = 192.0;
+/// A pad that leads nowhere by itself is tried with this many aims.
 const STEERED_TRIES: usize = 128;
 /// Landings are looked for no further than this below a pad, or away from it, in units.
 const MAX_DESCENT: f64 = 256.0;
@@ -52,6 +51,11 @@ fn launch(probe: &Probe, fixture: &Fixture, gravity: Gravity) -> Option<Flight> 
     Some(Flight { leaving: Some(fixture.id), ..Flight::new(from, velocity, gravity) })
 }
 
+/// Whether landing at `point` is more than falling back beside the pad.
+fn is_journey(flight: &Flight, point: DVec3) -> bool {
+    point.z > flight.from.z + BARRIER || (point - flight.from).truncate().length() > MIN_JOURNEY
+}
+
 impl<'a> Search<'_, 'a> {
     pub(super) fn fixture(&mut self, fixture: &Fixture) {
         let Some(Spot { place: here, point: start }) = entrance(self.probe, fixture) else { return };
@@ -63,9 +67,9 @@ impl<'a> Search<'_, 'a> {
                 });
                 Vec::from_iter(arrival.map(|spot| (Travel::Teleport, spot, 50.0)))
             }
-            Action::Push { .. } => {
-                launch(self.probe, fixture, self.gravity).map_or(Vec::new(), |flight| self.landings(flight))
-            }
+            Action::Push { .. } => Vec::from_iter(
+                launch(self.probe, fixture, self.gravity).and_then(|flight| self.landing(flight)),
+            ),
             Action::Climb { face, normal } => self.ladder_ends(face, *normal),
         };
         for (travel, spot, time) in exits {
@@ -73,29 +77,20 @@ impl<'a> Search<'_, 'a> {
         }
     }
 
-    /// Where a pad throws a player, and where else the player can steer to.
-    fn landings(&self, flight: Flight) -> Vec<(Travel, Spot<'a>, f64)> {
-        let mut landings = Vec::from_iter(flight.land(self.probe).map(|spot| (Travel::JumpPad, spot, 250.0)));
-        let is_served = |landings: &[(Travel, Spot, f64)], point: DVec3| {
-            let mut offsets = landings.iter().map(|(_, spot, _)| spot.point - point);
-            offsets.any(|offset| offset.z.abs() <= STEP && offset.length() < LANDING_SPACING)
+    /// Where a pad throws a player, or else the place that takes the least steering to get to.
+    ///
+    /// There is only one, since a bot in the air steers for its pad's last link whatever route it had planned.
+    fn landing(&self, flight: Flight) -> Option<(Travel, Spot<'a>, f64)> {
+        let steered = |aim: DVec3| {
+            let landing = Flight { aim: Some(aim), ..flight }.land(self.probe);
+            landing.filter(|spot| spot.point.distance(aim) < 2.0 * HALF_WIDTH)
         };
-        let apex = flight.from.z + self.gravity.apex(flight.velocity.z);
-        let mut tries = 0;
-        for aim in self.aims(&flight) {
-            if landings.len() > STEERED_LANDINGS || tries == STEERED_TRIES {
-                break;
-            }
-            if !is_served(&landings, aim) {
-                tries += 1;
-                let landing = Flight { aim: Some(aim), ..flight }.land(self.probe);
-                let landing = landing.filter(|spot| spot.point.distance(aim) < 2.0 * HALF_WIDTH);
-                landings.extend(
-                    landing.map(|spot| (Travel::JumpPad, spot, 300.0 + self.fall_penalty(apex, spot))),
-                );
-            }
+        let unsteered = flight.land(self.probe).map(|spot| (Travel::JumpPad, spot, 250.0));
+        if unsteered.is_some_and(|(_, spot, _)| is_journey(&flight, spot.point)) {
+            return unsteered;
         }
-        landings
+        let spot = self.aims(&flight).into_iter().take(STEERED_TRIES).find_map(steered);
+        spot.map(|spot| (Travel::JumpPad, spot, 300.0)).or(unsteered)
     }
 
     /// A point on each floor that is within steering of a flight, those that need the least first.
@@ -121,9 +116,7 @@ impl<'a> Search<'_, 'a> {
                 let aim = closest.move_towards(centre, 2.0 * HALF_WIDTH);
                 let effort = (aim - unsteered).truncate().length();
                 let limit = (STEERING_SHARE * AIR_ACCELERATION * time * time / 2.0).min(MAX_STEERING);
-                // Falling back beside the pad is no way to travel.
-                let is_journey = aim.z > from.z + BARRIER || (aim - from).truncate().length() > MAX_STEERING;
-                (effort < limit && is_journey).then_some((effort, aim))
+                (effort < limit && is_journey(flight, aim)).then_some((effort, aim))
             })
             .collect();
         aims.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -1,14 +1,15 @@
 //! Crossing gaps: running jumps, running off a ledge, and rocket jumps.
 
-use glam::{DVec2, DVec3, Vec3};
+use glam::{DVec2, DVec3, Vec2, Vec3};
 
-use super::{Link, Search, Travel};
+use super::{Link, RISK_PENALTY, Search, Travel};
 use crate::aas::contents::Contents;
 use crate::aas::flight::Flight;
+use crate::aas::hull::{fence, point_on};
 use crate::aas::player::{
     AIR_ACCELERATION, BARRIER, HALF_WIDTH, JUMP_SPEED, ROCKET_JUMP_SPEED, RUN_SPEED, STEP,
 };
-use crate::aas::probe::{Outcome, Place, Spot};
+use crate::aas::probe::{Place, Spot};
 use crate::aas::space::{Edge, Floor, HOVER, OUTSET};
 use crate::aas::world::Goal;
 use crate::geometry::Bounds;
@@ -21,16 +22,16 @@ const MAX_GAP: f64 = 500.0;
 const FOOTHOLD: f64 = 6.0;
 /// Bots come down about this much further on than they aim, in units.
 const OVERSHOOT: f64 = 32.0;
-/// What bots are charged for a jump that needs a perfect run-up, or that they may fall off the far side of.
-const RISK_PENALTY: f64 = 300.0;
 /// A leap keeps this far from the ends of a rim, in units, where there is often a wall.
 const ELBOW_ROOM: f64 = 4.0;
 /// A leap crosses both rims at no flatter an angle than the one with this sine.
 const MIN_CROSSING: f64 = 0.1;
 /// The floor that a bot needs behind a jump to get up to full speed, in units.
 const RUN_UP: f64 = 40.0;
-/// The speed that a bot can be trusted with when it has no run-up, or has to fit its pace to a drop.
-const SHUFFLE_SPEED: f64 = 0.75 * RUN_SPEED;
+/// A bot takes off up to this far before the rim, in units.
+const EARLY_TAKE_OFF: f64 = 24.0;
+/// The speed that a bot can be trusted to have at a rim.
+const SURE_SPEED: f64 = 0.8 * RUN_SPEED;
 /// Rocket jumps are tried from this many of the nearest floors, and this many are kept.
 const ROCKET_JUMP_TRIES: usize = 48;
 const ROCKET_JUMPS: usize = 4;
@@ -65,7 +66,7 @@ impl<'a> Search<'_, 'a> {
                 continue;
             }
             let apart =
-                (bounds.min - rims.max).max(rims.min - bounds.max).truncate().max(glam::Vec2::ZERO).length();
+                (bounds.min - rims.max).max(rims.min - bounds.max).truncate().max(Vec2::ZERO).length();
             if f64::from(apart) > self.jump_range((bounds.min.z - rims.max.z).into()) || self.has(here, there)
             {
                 continue;
@@ -73,7 +74,7 @@ impl<'a> Search<'_, 'a> {
             let gaps = floor.rims.iter().flat_map(|near| other.rims.iter().filter_map(|far| gap(near, far)));
             let gaps = gaps.filter(|gap| gap.width + FOOTHOLD <= self.jump_range(gap.end.z - gap.start.z));
             if let Some(gap) = gaps.min_by(|a, b| a.width.total_cmp(&b.width)) {
-                self.leap(here, gap);
+                self.leap(here, floor, gap);
             }
         }
     }
@@ -83,50 +84,58 @@ impl<'a> Search<'_, 'a> {
         self.gravity.air_time(JUMP_SPEED, rise).map_or(0.0, |time| (time * RUN_SPEED).min(MAX_GAP))
     }
 
-    fn leap(&mut self, here: Place<'a>, Gap { start, end, direction, width }: Gap) {
+    /// Links across a gap if a perfect leap clears it.
+    fn leap(&mut self, here: Place<'a>, floor: &Floor, gap: Gap) {
+        let Gap { start, end, direction, width } = gap;
         let rise = end.z - start.z;
-        let flight = |speed: f64, upward: f64| {
-            let from = start + direction * OUTSET + DVec3::Z * HOVER;
-            Flight::new(from, (direction * speed).with_z(upward), self.gravity)
-        };
-        let speed = |upward: f64| Some((width + FOOTHOLD) / self.gravity.air_time(upward, rise)?);
         let fitted = |upward: f64, max_speed: f64| {
-            let speed = speed(upward)?;
-            let leap = Flight { is_leap: true, ..flight(speed, upward) };
-            let landing = (speed <= max_speed).then(|| leap.land(self.probe))??;
+            let speed = (width + FOOTHOLD) / self.gravity.air_time(upward, rise)?;
+            let from = start + direction * OUTSET + DVec3::Z * HOVER;
+            let flight = Flight::new(from, (direction * speed).with_z(upward), self.gravity);
+            let landing =
+                (speed <= max_speed).then(|| Flight { is_leap: true, ..flight }.land(self.probe))??;
             (landing.point.distance(end) < 4.0 * FOOTHOLD).then_some(landing)
         };
-        if rise < -STEP
-            && let Some(landing) = fitted(0.0, SHUFFLE_SPEED)
+        let (travel, landing, height, risk) = if rise < -STEP
+            && let Some(landing) = fitted(0.0, SURE_SPEED)
             && self.has_room(landing, direction)
         {
-            self.offer(self.ledge(here, start, landing), 0.0);
+            (Travel::WalkOffLedge, landing, start.z, 0.0)
         } else if rise >= -MAX_FALL
-            && let Some(landing) = fitted(JUMP_SPEED, self.take_off_speed(start, direction))
+            && let Some(landing) = fitted(JUMP_SPEED, RUN_SPEED)
         {
-            // Bots jump at full speed however near the far side is, and only brake once they have passed it.
-            let overshoot =
-                Flight { aim: Some(end + direction * OVERSHOOT), ..flight(RUN_SPEED, JUMP_SPEED) };
-            let is_safe = overshoot.land(self.probe).is_some_and(|spot| spot.point.z > end.z - 2.0 * BARRIER);
-            let is_easy = speed(JUMP_SPEED).is_some_and(|speed| speed <= SHUFFLE_SPEED);
-            let risk = if is_safe && is_easy { 0.0 } else { RISK_PENALTY };
-            let fall = self.fall_penalty(start.z + self.gravity.apex(JUMP_SPEED), landing);
-            let time = 300.0 + 0.75 * start.distance(end) + fall + risk;
-            self.offer(Link::new(Travel::Jump, here, start, landing, time), 0.0);
+            let risk = if self.is_sure(floor, gap) { 0.0 } else { RISK_PENALTY };
+            (Travel::Jump, landing, start.z + self.gravity.apex(JUMP_SPEED), risk)
+        } else {
+            return;
+        };
+        let time = 300.0 + 0.75 * start.distance(end) + self.fall_penalty(height, landing) + risk;
+        self.offer(Link::new(travel, here, start, landing, time), 0.0);
+    }
+
+    /// Whether the jump works as bots make it. They run up within the one area alone, take off a little early
+    /// or not, and press forward all the way however near the far side is.
+    fn is_sure(&self, floor: &Floor, Gap { start, end, direction, width }: Gap) -> bool {
+        let behind = fence(&floor.polygon).filter(|side| side.normal.dot(direction) < 0.0);
+        let run_up =
+            behind.map(|side| side.distance(start) / side.normal.dot(direction)).fold(f64::MAX, f64::min);
+        let arrives = |early: f64, speed: f64| {
+            let from = point_on(&floor.plane, (start - direction * early).truncate()) + DVec3::Z * HOVER;
+            let flight = Flight::new(from, (direction * speed).with_z(JUMP_SPEED), self.gravity);
+            let landing = Flight { aim: Some(end + direction * MAX_GAP), ..flight }.land(self.probe);
+            landing.is_some_and(|spot| {
+                spot.point.z > end.z - BARRIER && direction.dot(spot.point - start) > width
+            })
+        };
+        if run_up < RUN_UP {
+            arrives(run_up.min(EARLY_TAKE_OFF), 0.0)
+        } else {
+            arrives(EARLY_TAKE_OFF, SURE_SPEED) && arrives(OUTSET, RUN_SPEED)
         }
     }
 
-    /// The speed that a bot can count on at `start`, given the room behind it to run up in.
-    fn take_off_speed(&self, start: DVec3, direction: DVec3) -> f64 {
-        let from = start + DVec3::Z * STEP;
-        let back = self.probe.trace(from, from - direction * RUN_UP, |_| false);
-        let has_run_up =
-            back.outcome == Outcome::Clear && self.probe.lower(back.end, 2.0 * STEP + HOVER).spot().is_some();
-        if has_run_up { RUN_SPEED } else { SHUFFLE_SPEED }
-    }
-
     /// Whether a bot that lands a little long or wide still has ground under it.
-    fn has_room(&self, landing: Spot, direction: DVec3) -> bool {
+    pub(super) fn has_room(&self, landing: Spot, direction: DVec3) -> bool {
         let (from, aside) = (landing.point + DVec3::Z * STEP, direction.cross(DVec3::Z) * HALF_WIDTH);
         [aside, -aside].into_iter().all(|aside| {
             let beyond = self.probe.trace(from, from + direction * OVERSHOOT + aside, |_| false).end;
@@ -178,7 +187,7 @@ fn gap(near: &Edge, far: &Edge) -> Option<Gap> {
         return None;
     }
     let [near, far] = [near, far].map(|rim| {
-        let margin = (ELBOW_ROOM / rim.length()).min(0.5 - 1e-6);
+        let margin = (ELBOW_ROOM / rim.length()).min(0.49);
         rim.part(margin, 1.0 - margin)
     });
     // Starting from the middle of what faces the far rim keeps a leap between parallel rims central.

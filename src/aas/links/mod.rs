@@ -19,6 +19,10 @@ use super::space::Kind;
 use super::world::{Fixture, Goal, Platform};
 use crate::support::Digest;
 
+/// What bots are charged for a move that a player could make but that they often miss, so that they take it
+/// only where there is little choice.
+const RISK_PENALTY: f64 = 600.0;
+
 /// The ways to travel, with the numbers that the file uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Travel {

@@ -4,13 +4,13 @@ use std::ops::ControlFlow;
 
 use glam::DVec3;
 
-use super::{Link, Search, Travel};
+use super::{Link, RISK_PENALTY, Search, Travel};
 use crate::aas::contents::Contents;
 use crate::aas::flight::Flight;
 use crate::aas::hull::point_on;
 use crate::aas::player::{BARRIER, JUMP_SPEED, RUN_SPEED, STEP};
 use crate::aas::probe::{Outcome, Place, Spot, takes_over};
-use crate::aas::space::{Edge, Floor, HOVER, Kind, OUTSET, Passage};
+use crate::aas::space::{Edge, Floor, HOVER, OUTSET, Passage};
 
 /// How far across an edge a foothold is looked for, in units. The longer strides pass a steep bevel.
 const STRIDES: [f64; 4] = [OUTSET, 4.0, 10.0, 16.0];
@@ -113,23 +113,17 @@ impl<'a> Search<'_, 'a> {
 
     fn drop_off(&mut self, here: Place<'a>, start: DVec3, outward: DVec3, merit: f64) {
         let from = start + outward * OUTSET + DVec3::Z * HOVER;
-        let Some(landing) = Flight::new(from, outward * EASING_SPEED, self.gravity).land(self.probe) else {
-            // A player does not come to rest in lava, but may have to get out of it.
-            let below = self.probe.lower(from, 2.0 * BARRIER).spot();
-            return below.into_iter().for_each(|spot| self.climb_out(spot, here, start, outward, merit));
-        };
-        self.offer(self.ledge(here, start, landing), merit);
-        if matches!(landing.place.area.kind, Kind::Liquid(_)) {
-            self.climb_out(landing, here, start, outward, merit);
+        let landing = Flight::new(from, outward * EASING_SPEED, self.gravity).land(self.probe);
+        if let Some(landing) = landing {
+            let risk = if self.has_room(landing, outward) { 0.0 } else { RISK_PENALTY };
+            let way = start - landing.point;
+            let falling = way.z / 16.0 + 100.0 * way.truncate().length() / RUN_SPEED;
+            let time = 70.0 + falling + self.fall_penalty(start.z, landing) + risk;
+            self.offer(Link::new(Travel::WalkOffLedge, here, start, landing, time), merit);
         }
-    }
-
-    pub(super) fn ledge(&self, here: Place, start: DVec3, landing: Spot) -> Link {
-        let way = start - landing.point;
-        let time = 70.0
-            + way.z / 16.0
-            + 100.0 * way.truncate().length() / RUN_SPEED
-            + self.fall_penalty(start.z, landing);
-        Link::new(Travel::WalkOffLedge, here, start, landing, time)
+        // No link leads into lava, but a bot that is thrown in needs one out.
+        if let Some(below) = self.probe.lower(from, 2.0 * BARRIER).spot() {
+            self.climb_out(below, here, start, outward, merit);
+        }
     }
 }

@@ -7,7 +7,7 @@ use glam::{DVec2, DVec3};
 
 use super::Body;
 use crate::aas::contents::Contents;
-use crate::aas::hull::{Carved, ON_PLANE, carve, fence, rectangle_on};
+use crate::aas::hull::{Carved, Hull, ON_PLANE, carve, fence, rectangle_on};
 use crate::aas::player::WALKABLE;
 use crate::aas::world::Role;
 use crate::geometry::{Bounds, Plane, Winding};
@@ -71,7 +71,7 @@ struct Support<'a> {
 }
 
 pub fn find(cell: Bounds, bodies: &[Body], monitor: &Monitor) -> Result<Vec<Tile>, Cancelled> {
-    let walls = crate::aas::hull::Hull::brush(cell.min.as_dvec3(), cell.max.as_dvec3(), &[]).planes;
+    let walls = Hull::brush(cell.min.as_dvec3(), cell.max.as_dvec3(), &[]).planes;
     let mut supports = Vec::new();
     for body in bodies.iter().filter(|body| body.role == Role::Solid) {
         for &plane in body.hull.planes.iter().filter(|plane| plane.normal.z > WALKABLE) {

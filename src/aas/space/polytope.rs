@@ -6,7 +6,7 @@
 use glam::DVec3;
 use smallvec::SmallVec;
 
-use crate::aas::hull::{Convex, ON_PLANE};
+use crate::aas::hull::{Convex, ON_PLANE, extent};
 use crate::geometry::{Bounds, Plane, Winding};
 
 #[derive(Clone, Debug, Default)]
@@ -39,7 +39,7 @@ impl Polytope {
     }
 
     pub fn bounds(&self) -> Bounds {
-        let (min, max) = crate::aas::hull::extent(&self.corners);
+        let (min, max) = extent(&self.corners);
         Bounds { min: min.as_vec3(), max: max.as_vec3() }
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use glam::{DVec3, Vec3};
 
 use super::Shape;
+use crate::assets::surface;
 use crate::geometry::{Bounds, Plane, WORLD_LIMIT};
 use crate::support::Diagnostic;
 
@@ -173,7 +174,7 @@ impl<'a> Lumps<'a> {
             if !((plane.normal.length_squared() - 1.0).abs() < NORMAL_ERROR && plane.dist.is_finite()) {
                 return Err(damaged(format!("plane {} is not a plane", side.int(0))));
             }
-            if self.shaders.get(side.int(1))?.int(16) as u32 & crate::assets::surface::LADDER != 0 {
+            if self.shaders.get(side.int(1))?.int(16) as u32 & surface::LADDER != 0 {
                 ladders.push(plane);
             }
             planes.push(plane);
