@@ -17,14 +17,11 @@ const CORRIDOR: [[[i32; 3]; 2]; 3] = [
 /// Each room comes with about a hundred brushes, a curve, six lights and an item.
 pub fn rooms(columns: i32, rows: i32) -> Map {
     let corners: Vec<_> = (0..columns * rows).map(|i| [i % columns * PITCH, i / columns * PITCH]).collect();
-    let mut open = Vec::new();
-    for &[x, y] in &corners {
-        let mut boxes = vec![ROOM];
-        boxes.extend(CORRIDOR.iter().filter(|_| x < (columns - 1) * PITCH));
-        let northward = CORRIDOR.map(|part| part.map(|[x, y, z]| [y, x, z]));
-        boxes.extend(northward.iter().filter(|_| y < (rows - 1) * PITCH));
-        open.extend(boxes.iter().map(|part| part.map(|[dx, dy, z]| [x + dx, y + dy, z])));
-    }
+    // Corridors at the edge lead nowhere, so that the map's size is in proportion to its rooms.
+    let cell = [&[ROOM][..], &CORRIDOR, &CORRIDOR.map(|part| part.map(|[x, y, z]| [y, x, z]))].concat();
+    let placed =
+        |&[x, y]: &[i32; 2]| cell.iter().map(move |part| part.map(|[dx, dy, z]| [x + dx, y + dy, z]));
+    let open: Vec<_> = corners.iter().flat_map(placed).collect();
     corners.into_iter().fold(Map::rooms(&open).faces(Side::Top, "test/floor"), furnish)
 }
 
