@@ -118,8 +118,5 @@ fn a_model_cut_short_is_a_warning_and_the_map_is_built() {
     let (game, md3) = (Game::new(), Mesh::cuboid([0; 3], [8; 3], TRIM).md3());
     let report = game.write("models/box.md3", &md3[..md3.len() / 2]).build(&hall().with(model()));
     assert!(report.ok);
-    assert!(
-        matches!(&report.diagnostics[..], [warning] if warning.message.contains("box.md3")),
-        "{report:#?}"
-    );
+    assert_eq!(the("damaged-model", &report).file.as_deref(), Some("models/box.md3"));
 }
