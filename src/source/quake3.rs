@@ -1,126 +1,26 @@
-//! Quake 3 `.map` files: axial, Valve 220 and brush-primitive faces, and `patchDef2`.
-//!
-//! A save rewrites the whole file but changes little of it, so brushes and point entities are remembered by their
-//! text, and only new text is parsed.
-
-use std::sync::Arc;
+//! Quake 3 brushes and patches: axial, Valve 220 and brush-primitive faces, and `patchDef2`.
 
 use bstr::{BString, ByteSlice};
 use glam::{DVec2, DVec3, Vec3};
-use rustc_hash::FxHashMap;
 
+use super::reader::{MAX_FACES, Reader, pair};
 use super::tokens::{Tokens, parse_number};
-use super::{Entity, Face, Keys, Mapping, Patch, Primitive, Scene, Shape};
+use super::{Face, Mapping, Patch, Shape};
 use crate::geometry::{ControlGrid, Vertex};
-use crate::support::{Diagnostic, Digest, Tally};
+use crate::support::Diagnostic;
 
 /// The only flag of a face that counts.
 const DETAIL_FLAG: i64 = 0x800_0000;
 /// The engine refuses a larger patch.
 const MAX_PATCH_SIDE: f64 = 31.0;
-/// Cutting a brush costs the square of this.
-const MAX_FACES: usize = 1024;
-
-/// What some text in braces was last found to mean.
-#[derive(Clone)]
-enum Block {
-    Primitive(Primitive),
-    PointEntity(Arc<Keys>),
-}
-
-/// Reads one map again and again.
-#[derive(Default)]
-pub struct Reader {
-    /// With the last reading that used each.
-    blocks: FxHashMap<Digest, (u64, Block)>,
-    reading: u64,
-    tally: Tally,
-    warnings: Vec<Diagnostic>,
-}
 
 impl Reader {
-    pub fn read(&mut self, text: &[u8]) -> Result<Scene, Diagnostic> {
-        self.reading += 1;
-        self.tally = Tally::default();
-        self.warnings.clear();
-        let mut tokens = Tokens::new(text)?;
-        let mut entities = Vec::new();
-        while entities.is_empty() || !tokens.ahead().is_empty() {
-            let number = Some(entities.len() as u32);
-            entities.push(self.entity(&mut tokens).map_err(|error| Diagnostic { entity: number, ..error })?);
+    /// What lies between a primitive's braces.
+    pub(super) fn quake3_shape(&mut self, tokens: &mut Tokens) -> Result<Shape, Diagnostic> {
+        match tokens.peek()? {
+            b'(' | b'}' => Ok(Shape::Brush(self.faces(tokens, false)?)),
+            _ => self.nested(tokens),
         }
-        self.blocks.retain(|_, (reading, _)| *reading == self.reading);
-        Ok(Scene { entities, warnings: std::mem::take(&mut self.warnings) })
-    }
-
-    /// Of brushes and patches in the latest reading.
-    pub fn tally(&self) -> Tally {
-        self.tally
-    }
-
-    /// What the block ahead meant before, and its length. It ends at the first closing brace or, if nested, the second.
-    fn recall(&mut self, ahead: &[u8]) -> Option<(Block, usize)> {
-        let ends = memchr::memchr_iter(b'}', ahead).take(2).map(|at| at + 1);
-        ends.filter(|&end| ahead.get(end).is_none_or(|&byte| byte <= b' ')).find_map(|end| {
-            let (reading, block) = self.blocks.get_mut(&Digest::of_bytes(&ahead[..end]))?;
-            *reading = self.reading;
-            Some((block.clone(), end))
-        })
-    }
-
-    /// Reads the closing brace of the block that began at `start`, and remembers the block.
-    fn close(&mut self, tokens: &mut Tokens, start: &[u8], block: Option<Block>) -> Result<(), Diagnostic> {
-        let length = start.len() - tokens.ahead().len() + 1;
-        tokens.expect("}")?;
-        if let Some(block) = block {
-            self.blocks.insert(Digest::of_bytes(&start[..length]), (self.reading, block));
-        }
-        Ok(())
-    }
-
-    fn entity(&mut self, tokens: &mut Tokens) -> Result<Entity, Diagnostic> {
-        let (start, line) = (tokens.ahead(), tokens.line());
-        if let Some((Block::PointEntity(keys), length)) = self.recall(start) {
-            tokens.skip(length);
-            return Ok(Entity { line, keys, primitives: Vec::new(), place: None });
-        }
-        tokens.expect("{")?;
-        let (mut pairs, mut primitives) = (Vec::new(), Vec::new());
-        loop {
-            match tokens.peek()? {
-                b'}' => break,
-                b'{' => {
-                    let number = Some(primitives.len() as u32);
-                    primitives
-                        .push(self.primitive(tokens).map_err(|error| Diagnostic { brush: number, ..error })?);
-                }
-                _ => pairs.extend(pair(tokens)?),
-            }
-        }
-        let keys: Arc<Keys> = Arc::new(pairs.into_iter().collect());
-        self.close(tokens, start, primitives.is_empty().then(|| Block::PointEntity(keys.clone())))?;
-        Ok(Entity { line, keys, primitives, place: None })
-    }
-
-    fn primitive(&mut self, tokens: &mut Tokens) -> Result<Primitive, Diagnostic> {
-        let (start, line) = (tokens.ahead(), tokens.line());
-        if let Some((Block::Primitive(known), length)) = self.recall(start) {
-            tokens.skip(length);
-            self.tally.reused += 1;
-            return Ok(Primitive { line, ..known });
-        }
-        self.tally.computed += 1;
-        let warned = self.warnings.len();
-        tokens.expect("{")?;
-        let shape = match tokens.peek()? {
-            b'(' | b'}' => Shape::Brush(self.faces(tokens, false)?),
-            _ => self.nested(tokens)?,
-        };
-        let primitive = Primitive::new(shape, line);
-        // One that drew a warning is read again, to draw it again. An empty one has the text of an empty entity.
-        let keep = self.warnings.len() == warned && *primitive.shape != Shape::Brush(Vec::new());
-        self.close(tokens, start, keep.then(|| Block::Primitive(primitive.clone())))?;
-        Ok(primitive)
     }
 
     fn nested(&mut self, tokens: &mut Tokens) -> Result<Shape, Diagnostic> {
@@ -246,65 +146,10 @@ impl Reader {
             tokens.expect(")")?;
         }
         tokens.expect(")")?;
-        Ok(Patch { shader, grid: ControlGrid { size, points } })
+        Ok(Patch { shader, grid: ControlGrid { size, points }, steps: None })
     }
 }
 
 fn shader(tokens: &mut Tokens) -> Result<BString, Diagnostic> {
     Ok([b"textures/", tokens.word()?].concat().into())
-}
-
-/// A key and its value, unless either is empty.
-fn pair(tokens: &mut Tokens) -> Result<Option<(BString, BString)>, Diagnostic> {
-    let is_quoted = tokens.peek()? == b'"';
-    let (key, line) = (tokens.word()?, tokens.line());
-    if !is_quoted && matches!(key.first(), Some(b'(' | b'$')) {
-        return Err(tokens.unexpected("a key or a brush", key));
-    }
-    tokens.peek()?;
-    if tokens.line() != line {
-        return Err(tokens
-            .error(format!("the key `{}` has no value on its line", key.as_bstr()))
-            .on_line(line));
-    }
-    let (key, value) = (key.trim_ascii_end(), tokens.word()?.trim_ascii_end().replace("\r\n", "\n"));
-    if key.contains(&b'"') || value.contains(&b'"') {
-        return Err(tokens.error("a key or value cannot hold a quote"));
-    }
-    Ok((!key.is_empty() && !value.is_empty()).then(|| (key.into(), value.into())))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const FACE: &str = "( 0 0 0 ) ( 0 1 0 ) ( 1 0 0 ) base/floor 0 0 0 0.5 0.5 0 0 0";
-
-    #[test]
-    fn unchanged_text_is_not_parsed_again_but_gets_its_new_line() {
-        let mut reader = Reader::default();
-        let brush = format!("{{\n{FACE}\n}}\n");
-        reader.read(format!("{{\n{brush}}}").as_bytes()).unwrap();
-        let scene =
-            reader.read(format!("{{\n{}{brush}}}", brush.replace("floor", "wall")).as_bytes()).unwrap();
-        assert_eq!(reader.tally(), Tally { computed: 1, reused: 1 });
-        assert_eq!(scene.entities[0].primitives[1].line, 5);
-    }
-
-    #[test]
-    fn a_decimal_comma_is_named_and_located() {
-        let text = format!("{{\n{{\n{}\n}}\n}}", FACE.replace("0.5", "0,5"));
-        let error = Reader::default().read(text.as_bytes()).unwrap_err();
-        assert_eq!((error.line, error.entity, error.brush), (Some(3), Some(0), Some(0)));
-        assert!(error.hint.unwrap().contains("comma"));
-    }
-
-    #[test]
-    fn a_collapsed_texture_warns_at_every_reading() {
-        let (mut reader, text) =
-            (Reader::default(), format!("{{\n{{\n{}\n}}\n}}", FACE.replacen("0.5", "-1.#IND", 1)));
-        for _ in 0..2 {
-            assert_eq!(reader.read(text.as_bytes()).unwrap().warnings[0].code, "bad-number");
-        }
-    }
 }

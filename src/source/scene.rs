@@ -42,6 +42,8 @@ pub struct Primitive {
     /// Of the shape alone: editors renumber and respell on every save.
     pub id: Digest,
     pub shape: Arc<Shape>,
+    /// Its share of the number by which Doom 3 tells that a collision file fits a map. 0 in other dialects.
+    pub checksum: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +68,8 @@ pub struct Face {
 pub struct Patch {
     pub shader: BString,
     pub grid: ControlGrid,
+    /// `patchDef3`: how many even steps each span is cut into, along each axis.
+    pub steps: Option<[u32; 2]>,
 }
 
 impl Face {
@@ -86,7 +90,8 @@ impl Primitive {
                     face.mapping.digest_into(&mut digester);
                 }
             }
-            Shape::Patch(Patch { shader, grid }) => {
+            Shape::Patch(Patch { shader, grid, steps }) => {
+                steps.iter().for_each(|&steps| _ = digester.put(steps));
                 digester.put_all(&shader.to_ascii_lowercase()).put(grid.size[0] as u32).put_all(&grid.points);
             }
             Shape::Sheet(Sheet { shader, grid, turned }) => {
@@ -94,7 +99,7 @@ impl Primitive {
                 digester.put_all(turned);
             }
         }
-        Self { line, id: digester.finish(), shape: Arc::new(shape) }
+        Self { line, id: digester.finish(), shape: Arc::new(shape), checksum: 0 }
     }
 }
 
