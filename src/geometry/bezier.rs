@@ -30,15 +30,10 @@ impl ControlGrid {
         })
     }
 
-    /// Those control points on the rim that the surface passes through.
-    pub fn rim(&self) -> impl Iterator<Item = Vec3> + '_ {
-        let [width, height] = self.size;
-        let row = move |row: usize| {
-            (0..width)
-                .step_by(if row % (height - 1) == 0 { 2 } else { width - 1 })
-                .map(move |column| row * width + column)
-        };
-        (0..height).step_by(2).flat_map(row).map(|at| self.points[at].position)
+    /// The three control points of each span around the edge.
+    pub fn rim(&self) -> impl Iterator<Item = [Vec3; 3]> + '_ {
+        let spans = (0..2).flat_map(|axis| (0..self.spans(axis)).map(move |span| (axis, span)));
+        spans.flat_map(|(axis, span)| self.span_lines(axis, span).step_by(self.size[1 - axis] - 1))
     }
 
     pub fn spans(&self, axis: usize) -> usize {

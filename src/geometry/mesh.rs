@@ -37,8 +37,9 @@ impl Vertex {
             colour =
                 std::array::from_fn(|channel| colour[channel] + f32::from(vertex.colour[channel]) * weight);
         }
-        Self {
-            normal: sum.normal.normalize_or(parts[0].0.normal),
+        let first = parts[0].0.normal;
+ let is_flat = parts.iter().all(|(vertex, _)| vertex.normal == first);
+ Self { normal: if is_flat { first } else { sum.normal.normalize_or(first) },
             colour: colour.map(|value| value as u8),
             ..sum
         }
@@ -50,6 +51,13 @@ pub fn area_vector([a, b, c]: [Vec3; 3]) -> Vec3 {
     (c - a).cross(b - a)
 }
 
+/// Whether it has under half a square unit, or an angle under a fifth of a degree.
+fn is_sliver(corners @ [a, b, c]: [Vec3; 3]) -> bool {
+    let mut sides = [a.distance_squared(b), b.distance_squared(c), c.distance_squared(a)];
+    sides.sort_by(f32::total_cmp);
+    area_vector(corners).length_squared() <= (1e-5 * sides[1] * sides[2]).max(1.0)
+}
+
 /// Triangles that run clockwise seen from the front.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
@@ -58,32 +66,38 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    /// Cuts a convex polygon into triangles. It may have extra vertices along its edges: each stays a corner of
-    /// some triangle, and no triangle is a line.
-    pub fn from_polygon(vertices: Vec<Vertex>, normal: Vec3) -> Self {
-        let area =
-            |corners: [u32; 3]| area_vector(corners.map(|at| vertices[at as usize].position)).dot(normal);
-        let mut ring: Vec<u32> = (0..vertices.len() as u32).collect();
-        let mut left: f32 = ring.windows(2).map(|edge| area([0, edge[0], edge[1]])).sum();
-        let mut triangles = Vec::with_capacity(ring.len().saturating_sub(2));
-        while ring.len() >= 3 {
-            let ear =
-                |at: usize| [ring[(at + ring.len() - 1) % ring.len()], ring[at], ring[(at + 1) % ring.len()]];
-            let plumpness = |at: usize| {
-                let [a, b, c] = ear(at).map(|at| vertices[at as usize].position);
-                let (own, base) = (area(ear(at)), a.distance_squared(c));
-                // An ear that leaves only a line would bring the T-junctions on that line back.
-                let leaves_a_line = ring.len() > 3 && (left - own) * (left - own) < base * 0.1;
-                let shape = own / (base + a.distance_squared(b) + b.distance_squared(c));
-                (own > FLAT_TRIANGLE).then_some(if leaves_a_line { shape - 1.0 } else { shape })
+    /// Cuts a convex polygon into triangles. The vertices for which `is_junction` holds lie along its edges: each
+    /// stays a corner of some triangle, and no triangle is a line.
+    ///
+    /// A glowing face gives one light for each triangle, with one shadow ray each, so mappers have tuned their lamps
+    /// to the customary cut: a strip from the least vertex, or a fan about the middle if every strip has a sliver.
+    pub fn from_polygon(mut vertices: Vec<Vertex>, is_junction: impl Fn(usize) -> bool) -> Self {
+        let count = vertices.len();
+        let least = (0..count).reduce(|a, b| if vertices[b].position.to_array() < vertices[a].position.to_array() { b } else { a });
+        let Some(least) = least.filter(|_| count >= 3) else { return Self::default() };
+        let strip = |start: usize| -> Option<Vec<[u32; 3]>> {
+            // The strip's leading edge, ahead and behind; and the end of it that moved last.
+            let (mut ends, mut moved) = ([start % count, (start + count - 1) % count], 0);
+            let mut extend = || {
+                let next = [(ends[0] + 1) % count, (ends[1] + count - 1) % count];
+                if !is_junction(next[moved]) || is_junction(next[1 - moved]) {
+                    moved = 1 - moved;
+                }
+                let triangle = [ends[1], ends[0], next[moved]];
+                ends[moved] = next[moved];
+                (count == 3 || !is_sliver(triangle.map(|at| vertices[at].position))).then_some(triangle.map(|at| at as u32))
             };
-            let candidates = (0..ring.len()).filter_map(|at| Some((plumpness(at)?, at)));
-            let Some((_, best)) = candidates.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
-            left -= area(ear(best));
-            triangles.push(ear(best));
-            ring.remove(best);
-        }
-        Self { vertices, triangles }
+            (2..count).map(|_| extend()).collect()
+        };
+        let triangles = (least..least + count).find_map(strip).unwrap_or_else(|| {
+            let mean = |(middle, seen): (Vertex, f32), next: &Vertex| (Vertex::blend([(&middle, seen / (seen + 1.0)), (next, 1.0 / (seen + 1.0))]), seen + 1.0);
+            let (middle, _) = vertices[1..].iter().fold((vertices[0], 1.0), mean);
+            vertices.push(middle);
+            (0..count).map(|at| [count, at, (at + 1) % count].map(|at| at as u32)).collect()
+        });
+        let mut mesh = Self { vertices, triangles };
+        mesh.drop_flat_triangles();
+        mesh
     }
 
     pub fn corners(&self, triangle: &[u32; 3]) -> [&Vertex; 3] {
@@ -120,8 +134,8 @@ mod tests {
     fn vertices_along_an_edge_stay_corners() {
         let outline = [(0.0, 0.0), (32.0, 8.0), (64.0, 0.0), (48.0, 0.0), (32.0, 0.0), (16.0, 0.0)];
         let vertices = outline.map(|(x, y)| Vertex::new(Vec3::new(x, y, 0.0), Vec2::ZERO, Vec3::Z));
-        let mesh = Mesh::from_polygon(vertices.to_vec(), Vec3::Z);
-        assert_eq!(mesh.triangles.len(), 4);
+        let mesh = Mesh::from_polygon(vertices.to_vec(), |at| at > 2);
+        assert!((0..6).all(|vertex| mesh.triangles.as_flattened().contains(&vertex)));
         assert_eq!(mesh.positions().map(|triangle| area_vector(triangle).z).sum::<f32>(), 64.0 * 8.0);
     }
 }

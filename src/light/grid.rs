@@ -24,6 +24,15 @@ const MAX_POINTS: f64 = 1_048_576.0;
 /// The share of the light from other directions that becomes ambient.
 const AMBIENT_SHARE: f32 = 0.25;
 
+/// Where a point in solid looks for room: these shares of a cell, each along these steps. Upward comes first, since
+/// most of what the grid lights stands on a floor.
+const SEARCH_SHARES: [f32; 7] = [0.01, 0.05, 0.1, 0.17, 0.26, 0.36, 0.47];
+#[rustfmt::skip]
+const SEARCH_STEPS: [[i8; 3]; 14] = [
+    [0, 0, 1], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, -1],
+    [1, 1, 1], [-1, -1, 1], [1, -1, 1], [-1, 1, 1], [1, 1, -1], [-1, -1, -1], [1, -1, -1], [-1, 1, -1],
+];
+
 /// Ambient colour, directed colour, and the two angles of the direction.
 pub type GridPoint = [u8; 8];
 
@@ -87,13 +96,8 @@ impl Lattice {
             } else {
                 // A point in a wall still lights whoever stands beside it, so it looks for room in its own cell.
                 let around = space.may_be_open(cell).then(|| around_all.within(cell))?;
-                let directions = || {
-                    points([IVec3::NEG_ONE, IVec3::splat(2)]).filter(|step| step.abs().element_sum() % 2 == 1)
-                };
-                let places = [0.06, 0.2, 0.35, 0.48]
-                    .into_iter()
-                    .flat_map(|share| directions().map(move |step| step.as_vec3() * share));
-                places.map(|step| centre + step * self.cell).find(|&place| around.is_open(place))?
+                let places = SEARCH_SHARES.into_iter().flat_map(|share| SEARCH_STEPS.into_iter().map(move |step| Vec3::from(step.map(f32::from)) * share));
+places.map(|step| centre + step * self.cell).find(|&place| around.is_open(place))?
             };
             Some(Sample { position, normal: Vec3::ZERO, slot })
         };

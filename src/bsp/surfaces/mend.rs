@@ -16,10 +16,9 @@ const IN_VOLUME: f64 = 1.0;
 pub(super) fn surfaces(shell: &Item<Shell>, shells: &Index<Shell>, library: &Library) -> Vec<Surface> {
     let neighbours: Vec<&Shell> = shells.near(shell.bounds.grown(REACH)).map(|other| &*other.value).collect();
     let model = shell.polygons.first().map(|polygon| polygon.style.group.model);
-    let corners =
-        model.map_or_else(Vec::new, |model| corners_within(&neighbours, model, shell.bounds.grown(ON_EDGE)));
+    let edges = model.map_or_else(Vec::new, |model| edges_starting_in(&neighbours, model, shell.bounds.grown(ON_EDGE)));
     let mut surfaces: Vec<_> =
-        shell.polygons.iter().map(|polygon| joined(polygon, &neighbours, &corners)).collect();
+        shell.polygons.iter().map(|polygon| joined(polygon, &neighbours, &edges)).collect();
     surfaces.extend(shell.whole.clone());
     let decals = decals(shell, &neighbours);
     let copies: Vec<_> = surfaces.iter().flat_map(|surface| copies(surface, library)).collect();
@@ -32,35 +31,32 @@ pub(super) fn surfaces(shell: &Item<Shell>, shells: &Index<Shell>, library: &Lib
     surfaces
 }
 
-/// The places in `bounds` where an edge passing by would leave a crack.
-fn corners_within(neighbours: &[&Shell], model: u32, bounds: Bounds) -> Vec<Vec3> {
-    let joins = |style: &Style| {
+/// The straight edges that have an end in `bounds`, with that end first.
+fn edges_starting_in(neighbours: &[&Shell], model: u32, bounds: Bounds) -> Vec<[Vec3; 2]> {
+let joins = |style: &Style| {
         style.group.model == model
             && !style
                 .material
                 .traits
                 .intersects(Traits::NO_T_JUNCTIONS | Traits::AUTOSPRITE | Traits::NO_DRAW)
     };
-    let mut corners = Vec::new();
+    let mut edges = Vec::new();
+    let mut add = |[a, b]: [Vec3; 2]| edges.extend([[a, b], [b, a]].into_iter().filter(|edge| bounds.contains(edge[0])));
     for shell in neighbours {
-        let vertices = shell
-            .polygons
-            .iter()
-            .filter(|polygon| joins(&polygon.style))
-            .flat_map(|polygon| &polygon.vertices);
-        corners.extend(vertices.map(|vertex| vertex.position).filter(|&corner| bounds.contains(corner)));
+        for Polygon { vertices, .. } in shell.polygons.iter().filter(|polygon| joins(&polygon.style)) {
+            vertices.iter().zip(vertices.iter().cycle().skip(1)).for_each(|(from, to)| add([from.position, to.position]));
+        }
         if let Some(Surface { form: Form::Patch(grid), style, .. }) = &shell.whole
             && joins(style)
         {
-            corners.extend(grid.rim().filter(|&corner| bounds.contains(corner)));
+            let is_straight = |&[a, b, c]: &[Vec3; 3]| (b - a).reject_from_normalized((c - a).normalize_or_zero()).length() < 0.1;
+            grid.rim().filter(is_straight).for_each(|[from, _, to]| add([from, to]));
         }
     }
-    corners.sort_unstable_by_key(|corner| corner.to_array().map(f32::to_bits));
-    corners.dedup();
-    corners
+    edges
 }
 
-fn joined(polygon: &Polygon, neighbours: &[&Shell], corners: &[Vec3]) -> Surface {
+fn joined(polygon: &Polygon, neighbours: &[&Shell], edges: &[[Vec3; 2]]) -> Surface {
     let traits = polygon.style.material.traits;
     let mut outline = polygon.vertices.clone();
     if shade_angle(&polygon.style) > 0.0 {
@@ -72,8 +68,9 @@ fn joined(polygon: &Polygon, neighbours: &[&Shell], corners: &[Vec3]) -> Surface
         // The engine rebuilds a sprite from four vertices and exactly these indexes.
         Mesh { vertices: outline, triangles: vec![[3, 0, 2], [2, 0, 1]] }
     } else {
-        let corners = if traits.contains(Traits::NO_T_JUNCTIONS) { &[] } else { corners };
-        Mesh::from_polygon(with_junctions(&outline, corners), polygon.plane.normal.as_vec3())
+        let edges = if traits.contains(Traits::NO_T_JUNCTIONS) { &[] } else { edges };
+        let (vertices, is_junction): (Vec<_>, Vec<_>) = with_junctions(&outline, edges).into_iter().unzip();
+Mesh::from_polygon(vertices, |at| is_junction[at])
     };
     let is_flat = !traits.contains(Traits::NON_PLANAR) && polygon.style.group.terrain.is_none();
     Surface {
@@ -84,33 +81,28 @@ fn joined(polygon: &Polygon, neighbours: &[&Shell], corners: &[Vec3]) -> Surface
     }
 }
 
-fn with_junctions(outline: &[Vertex], corners: &[Vec3]) -> Vec<Vertex> {
+/// The outline with the ends of those `edges` that run along its own, each marked as added.
+fn with_junctions(outline: &[Vertex], edges: &[[Vec3; 2]]) -> Vec<(Vertex, bool)> {
     let mut vertices = Vec::with_capacity(outline.len() + 4);
     let mut stops: Vec<(f32, Vec3)> = Vec::new();
     for (from, to) in outline.iter().zip(outline.iter().cycle().skip(1)) {
-        vertices.push(*from);
+        vertices.push((*from, false));
         let (along, length) = (to.position - from.position).normalize_and_length();
+        let is_in_line = |point: Vec3| (point - from.position).reject_from_normalized(along).length_squared() < ON_EDGE * ON_EDGE;
         stops.clear();
-        stops.extend(corners.iter().filter_map(|&corner| {
-            let offset = corner - from.position;
-            let distance = offset.dot(along);
-            let is_on_edge = distance > ON_EDGE
-                && distance < length - ON_EDGE
-                && (offset - along * distance).length_squared() < ON_EDGE * ON_EDGE;
-            is_on_edge.then_some((distance, corner))
+        stops.extend(edges.iter().filter_map(|&[end, other]| {
+            let distance = (end - from.position).dot(along);
+            // If the other edge is the longer, it is the better judge of whether the two are in line.
+            let is_shared = || is_in_line(other) || (along.cross((other - end).normalize_or_zero()).length() * length < ON_EDGE && other != end);
+            (distance > ON_EDGE && distance < length - ON_EDGE && is_in_line(end) && is_shared()).then_some((distance, end))
         }));
-        stops.sort_by(|a, b| a.0.total_cmp(&b.0));
+        stops.sort_by_key(|&(distance, end)| (distance.to_bits(), end.to_array().map(f32::to_bits)));
         stops.dedup_by(|next, last| next.0 - last.0 < ON_EDGE);
         for &(distance, position) in &stops {
             // Near a sharp corner, one point can lie on two edges.
-            if outline.iter().chain(&vertices).all(|vertex: &Vertex| vertex.position != position) {
+            if outline.iter().chain(vertices.iter().map(|(vertex, _)| vertex)).all(|vertex| vertex.position != position) {
                 let share = distance / length;
-                let between = Vertex::blend([(from, 1.0 - share), (to, share)]);
-                vertices.push(Vertex {
-                    position,
-                    normal: if from.normal == to.normal { from.normal } else { between.normal },
-                    ..between
-                });
+                vertices.push((Vertex { position, ..Vertex::blend([(from, 1.0 - share), (to, share)]) }, true));
             }
         }
     }
@@ -150,7 +142,7 @@ fn decals(shell: &Shell, neighbours: &[&Shell]) -> Vec<Surface> {
             {
                 let (style, mesh) = (
                     Style { material: projector.material.clone(), ..style.clone() },
-                    Mesh::from_polygon(vertices, plane.normal.as_vec3()),
+                    Mesh::from_polygon(vertices, |_| false),
                 );
                 decals.push(Surface { style, form: Form::Planar(plane), mesh, chart: None });
             }

@@ -100,8 +100,8 @@ pub fn reflected(surface: &Surface, received: impl Fn(&Vertex) -> Vec3) -> Vec<L
                     .edges()
                     .flat_map(|(from, to)| [centre.lerp(from, 0.6), centre.lerp(from.midpoint(to), 0.7)]);
                 let colours: SmallVec<[Vec3; 12]> = inner.chain([centre]).map(light_at).collect();
-                let spread = colours.iter().copied().collect::<Bounds>().size().max_element();
-                if size > REFLECTOR_SIZES[1] && spread > 0.75 {
+                let range: Bounds = colours.iter().copied().collect();
+                if size > REFLECTOR_SIZES[1] && (range.size() * range.max).max_element() > 0.75 {
                     return pending.push((piece, size / 2.0));
                 }
                 // Rounding keeps a faint change far away from making this a new light.
@@ -116,7 +116,7 @@ pub fn reflected(surface: &Surface, received: impl Fn(&Vertex) -> Vec3) -> Vec<L
                     1.0,
                     material.traits.contains(Traits::TWO_SIDED),
                 );
-                lights.extend(light.filter(|_| colour != Vec3::ZERO));
+                lights.extend(light.filter(|_| colour != Vec3::ZERO).map(|light| Light { position: centre.as_vec3() + normal, ..light }));
             });
         }
     }

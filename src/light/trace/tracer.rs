@@ -151,11 +151,10 @@ impl Tracer {
     #[inline(always)]
     pub fn to_sky<S: Simd>(&self, simd: S, rays: &Rays<S>, live: Mask, sky: u32) -> (Mask, f32x16<S>) {
         let (shaft, mut walk) = (whole_shaft(rays, live), self.sky.walk());
-        let from_the_start = Rays { start: f32x16::splat(simd, 0.0), ..*rays };
         let mut nearest = rays.end;
         while let Some(occluder) = walk.next(simd, &shaft) {
             if sky == 0 || occluder.sky == sky {
-                let (hits, t) = occluder.meet(&from_the_start, live);
+                let (hits, t) = occluder.meet(rays, live);
                 nearest = nearest.min(only(hits, t, FAR));
             }
         }
