@@ -4,8 +4,9 @@ use glam::{Vec2, Vec3};
 
 use super::{Mesh, Vertex};
 
-/// The most that a tessellation strays from its curve, in units, unless that takes over [`MAX_STEPS`].
-pub const FLATNESS: f32 = 3.0;
+/// A patch whose longest curved span is up to this long, in units, gets two steps to a span; each doubling of the
+/// length doubles them. A glowing patch gives a light for each step, so this is as coarse as mappers are used to.
+const TWO_STEP_LENGTH: f32 = 128.0;
 /// A span that bows less than this, in units, is straight.
 const STRAIGHT: f32 = 0.1;
 const MAX_STEPS: usize = 16;
@@ -82,27 +83,36 @@ impl ControlGrid {
             .map(|at| self.evaluate(Vec2::new((at % self.size[0]) as f32, (at / self.size[0]) as f32) * 0.5))
     }
 
+    fn all_lines(&self) -> impl Iterator<Item = [Vec3; 3]> + '_ {
+        (0..2).flat_map(move |axis| (0..self.spans(axis)).flat_map(move |span| self.span_lines(axis, span)))
+    }
+
+    /// How many pieces each curved span is cut into.
+    fn steps(&self) -> usize {
+        let is_curved = |&[a, b, c]: &[Vec3; 3]| (b - a).try_normalize().zip((c - b).try_normalize()).is_some_and(|(first, second)| first.dot(second) <= 0.99);
+        let length = |[a, b, c]: [Vec3; 3]| a.distance(b) + (a + c - 2.0 * b).length() * (15.0 / 16.0);
+        let longest = self.all_lines().filter(is_curved).map(length).fold(0.0, f32::max);
+        ((longest / TWO_STEP_LENGTH).ceil() as usize).min(MAX_STEPS / 2).next_power_of_two() * 2
+    }
+
+    /// The most that [`tessellate`](Self::tessellate) strays from the true surface, in units.
+    pub fn error(&self) -> f32 {
+        2.0 * self.all_lines().map(bow).fold(0.0, f32::max) / self.steps().pow(2) as f32
+    }
+
     /// Where to cut along `axis`, in spans.
-    fn cuts(&self, axis: usize) -> Vec<f32> {
-        let mut cuts = Vec::new();
-        for span in 0..self.spans(axis) {
-            let bow = self
-                .span_lines(axis, span)
-                .map(|[a, b, c]| (b - a.midpoint(c)).length() * 0.5)
-                .fold(0.0, f32::max);
-            let mut steps = if bow < STRAIGHT { 1 } else { 2 };
-            while steps < MAX_STEPS && bow > FLATNESS * (steps * steps) as f32 {
-                steps *= 2;
-            }
-            cuts.extend((0..steps).map(|step| span as f32 + step as f32 / steps as f32));
-        }
-        cuts.push(self.spans(axis) as f32);
-        cuts
+    fn cuts(&self, axis: usize, steps: usize) -> Vec<f32> {
+        let within = |span: usize| {
+            let steps = if self.span_lines(axis, span).all(|line| bow(line) < STRAIGHT) { 1 } else { steps };
+            (0..steps).map(move |step| span as f32 + step as f32 / steps as f32)
+        };
+        (0..self.spans(axis)).flat_map(within).chain([self.spans(axis) as f32]).collect()
     }
 
     /// Neighbouring triangles `2n` and `2n + 1` make a quad, except where a flat one was dropped.
     pub fn tessellate(&self) -> Mesh {
-        let (across, down) = (self.cuts(0), self.cuts(1));
+        let steps = self.steps();
+let (across, down) = (self.cuts(0, steps), self.cuts(1, steps));
         let vertices =
             down.iter().flat_map(|&v| across.iter().map(move |&u| self.evaluate(Vec2::new(u, v)))).collect();
         let width = across.len() as u32;
@@ -120,6 +130,11 @@ impl ControlGrid {
         self.points.chunks_mut(self.size[0]).for_each(<[Vertex]>::reverse);
         self.points.iter_mut().for_each(|point| point.normal = -point.normal);
     }
+}
+
+/// How far the middle of a span is from the middle of its chord.
+fn bow([a, b, c]: [Vec3; 3]) -> f32 {
+ (b - a.midpoint(c)).length() * 0.5
 }
 
 fn weights(t: f32) -> [f32; 3] {

@@ -9,7 +9,7 @@ mod mesh;
 mod plane;
 mod winding;
 
-pub use bezier::{ControlGrid, FLATNESS};
+pub use bezier::ControlGrid;
 pub use bounds::Bounds;
 pub use index::{Index, Item};
 pub use mesh::{Mesh, Vertex, area_vector};
