@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::{Builder, Built, World};
 use crate::assets::contents::{CLUSTER_PORTAL, DETAIL, LAVA, PLAYER_CLIP, SOLID, WATER};
-use crate::output::aas::{checksum, restamp, write};
+use crate::output::aas::{Checksummer, restamp, write};
 use crate::support::{Cancel, Cancelled, Monitor};
 
 #[derive(Clone)]
@@ -187,6 +187,15 @@ fn random_damage_never_panics() {
 
 #[test]
 fn the_checksum_folds_md4_and_restamping_touches_nothing_else() {
+    let mut checksummer = Checksummer::default();
+    let mut checksum = |bytes: &[u8]| checksummer.checksum(&bytes.to_vec().into());
+    let long = vec![7; 100_000];
+    let first = checksum(&long);
+    for other in [&long[..70_000], &[&long[..], b"more"].concat(), &[&long[..50_000], &[8; 50_000]].concat()]
+    {
+        assert_ne!(checksum(other), first);
+        assert_eq!(checksum(&long), first);
+    }
     // RFC 1320 gives a448017a af21d852 5fc10ae8 7aa6729d for "abc".
     assert_eq!(checksum(b"abc"), 0x7a01_48a4 ^ 0x52d8_21af ^ 0xe80a_c15f ^ 0x9d72_a67a);
     let written = write(&Scene::random(&mut Rng::with_seed(6), 0).build(&mut Builder::default()).navigation);

@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use super::{Form, Geometry, LeafRef, Part, Partition, Solid, Surface};
 use crate::assets::Traits;
-use crate::geometry::{ Item, area_vector};
+use crate::geometry::{Item, area_vector};
 use crate::support::Memo;
 
 /// A drawn triangle this near a node's plane, in units, lies on it: its corners were rounded.
@@ -38,7 +38,8 @@ pub(super) fn of_surface(surface: &Surface, partition: &Partition) -> Leaves {
         );
     }
     // The true curve bulges past its triangles.
-    let margin = sway + if let Form::Patch(grid) = &surface.form { f64::from(grid.error()) + ON_PLANE } else { 0.0 };
+    let margin =
+        sway + if let Form::Patch(grid) = &surface.form { f64::from(grid.error()) + ON_PLANE } else { 0.0 };
     for triangle in surface.mesh.positions() {
         let corners = triangle.map(DVec3::from);
         if margin > 0.0 {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use smallvec::SmallVec;
 
-use super::{Geometry, Part, Partition, Solid};
+use super::{Geometry, LeafRef, Link, Part, Partition, Solid};
 use crate::geometry::{Bounds, Item};
 
 /// The world as solid and open: outside the map, and inside any opaque brush, detail too, is solid.
@@ -18,6 +18,8 @@ pub struct Space {
 /// The [`Space`] within some box, ready for many questions.
 pub struct Surroundings<'a> {
     partition: &'a Partition,
+    /// Where the way down the tree starts, if the box lies within one block.
+    start: Option<(u32, Link)>,
     solids: SmallVec<[(Bounds, &'a Solid); 8]>,
     margin: f32,
 }
@@ -31,7 +33,7 @@ impl Space {
     pub fn around(&self, place: Bounds, margin: f32) -> Surroundings<'_> {
         let parts = self.geometry.parts.near(place.grown(margin));
         let solids = parts.filter_map(|part| Some((part.bounds.grown(margin), filling(part)?))).collect();
-        Surroundings { partition: &self.partition, solids, margin }
+        Surroundings { partition: &self.partition, start: None, solids, margin }
     }
 
     /// Whether there is no room at `point` or within a couple of units of it.
@@ -69,9 +71,10 @@ impl Space {
 }
 
 impl Surroundings<'_> {
-    /// The same, for a smaller box.
+    /// The same, for a smaller box that holds every point to be asked about.
     pub fn within(&self, place: Bounds) -> Self {
         Self {
+            start: self.partition.narrow(place),
             solids: self.solids.iter().filter(|(bounds, _)| bounds.overlaps(&place)).copied().collect(),
             ..*self
         }
@@ -79,10 +82,12 @@ impl Surroundings<'_> {
 
     pub fn is_open(&self, point: Vec3) -> bool {
         let exact = point.as_dvec3();
-        !self
-            .solids
-            .iter()
-            .any(|(bounds, solid)| bounds.contains(point) && solid.contains(exact, self.margin.into()))
-            && self.partition.leaf(self.partition.locate(exact)).open
+        let in_block =
+            |(block, link)| LeafRef { block, leaf: self.partition.subtree(block).locate_under(link, exact) };
+        self.partition.leaf(self.start.map_or_else(|| self.partition.locate(exact), in_block)).open
+            && !self
+                .solids
+                .iter()
+                .any(|(bounds, solid)| bounds.contains(point) && solid.contains(exact, self.margin.into()))
     }
 }

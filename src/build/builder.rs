@@ -47,8 +47,6 @@ struct Last {
     text: Arc<Vec<u8>>,
     library: Arc<Library>,
     product: Product,
-    /// It came from the cache while a mapper was watching, who will soon want an edit built.
-    wants_warming: bool,
 }
 
 /// One build in progress.
@@ -96,11 +94,6 @@ impl MapBuilder {
     /// so themselves, to keep it off the path from save to play.
     pub fn persist(&mut self) -> Vec<Diagnostic> {
         let Some(shop) = self.shop.clone() else { return Vec::new() };
-        if let Some(last) = self.last.as_ref().filter(|last| last.wants_warming && self.steps.is_none()) {
-            shop.begin(&Cancel::default());
-            let steps = self.steps.insert(Steps::new(shop.clone(), last.text.clone(), last.library.clone()));
-            drop(steps.check(&mut Vec::new()).map(|()| steps.finish()));
-        }
         shop.cached.persist();
         self.publisher.sweep();
         shop.cached.take_warnings()
@@ -118,12 +111,7 @@ impl MapBuilder {
             self.last.take().filter(|last| last.text == text && Arc::ptr_eq(&last.library, &library));
         let cached = || {
             let product = shop.cached.finished(&text, &library)?;
-            Some(Last {
-                text: text.clone(),
-                library: library.clone(),
-                product,
-                wants_warming: run.request.preview,
-            })
+            Some(Last { text: text.clone(), library: library.clone(), product })
         };
         // With a warm database, an edit is built sooner than its source is even hashed and looked up.
         let last = match unchanged.or_else(|| (self.steps.is_none() && !is_compiled).then(cached)?) {
@@ -148,7 +136,7 @@ impl MapBuilder {
                 if !is_compiled {
                     shop.cached.keep_finished(&text, &library, &product);
                 }
-                Last { text, library, product, wants_warming: false }
+                Last { text, library, product }
             }
         };
         let last = self.last.insert(last);
@@ -163,7 +151,7 @@ impl MapBuilder {
         let computed = shop.timed("write", || self.publisher.publish(files, Some(bsp)))?;
         shop.count("write", Tally { computed, reused: files.len() - computed });
         self.publisher.remove_trail();
-        Ok(files.clone())
+        Ok(files.to_vec())
     }
 
     fn compile(&mut self, steps: &mut Steps, shop: &Workshop, run: &mut Run) -> Result<Product, Failure> {

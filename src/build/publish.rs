@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tempfile::{NamedTempFile, TempPath};
 
@@ -43,6 +44,7 @@ pub struct Publisher {
     folder: PathBuf,
     stem: OsString,
     written: FxHashMap<&'static str, Written>,
+    checksummer: Mutex<aas::Checksummer>,
 }
 
 fn stamp(metadata: &fs::Metadata) -> Stamp {
@@ -57,6 +59,7 @@ impl Publisher {
             folder: folder.to_owned(),
             stem: map.file_stem().unwrap_or_default().to_owned(),
             written: FxHashMap::default(),
+            checksummer: Mutex::default(),
         }
     }
 
@@ -73,7 +76,7 @@ impl Publisher {
         let staged: Vec<_> = std::thread::scope(|scope| {
             let this = &*self;
             let stage = move |file: &File| {
-                this.stage(file, companion(file).as_deref()).map_err(|error| this.failure(file, &error))
+                this.stage(file, companion(file).as_ref()).map_err(|error| this.failure(file, &error))
             };
             let others: Vec<_> =
                 outdated.iter().skip(1).map(|file| scope.spawn(move || stage(file))).collect();
@@ -87,9 +90,12 @@ impl Publisher {
                 )
                 .collect::<Result<_, _>>()
         })?;
-        let mut count = 0;
+        let (mut count, mut replaced) = (0, Vec::new());
         for (file, (temporary, stamp)) in outdated.into_iter().zip(staged) {
             if let Some(temporary) = temporary {
+                // Freeing the old file takes longer than writing the new. While it is open, that waits.
+                let old = Some(self.path(file.extension)).filter(|old| cfg!(unix) && old.is_file());
+                replaced.extend(old.and_then(|old| fs::File::open(old).ok()));
                 temporary
                     .persist(self.path(file.extension))
                     .map_err(|error| self.failure(file, &error.error))?;
@@ -99,6 +105,9 @@ impl Publisher {
                 file.extension,
                 Written { bytes: file.bytes.clone(), companion: companion(file), stamp },
             );
+        }
+        if !replaced.is_empty() {
+            let _ = std::thread::Builder::new().spawn(move || drop(replaced));
         }
         Ok(count)
     }
@@ -113,10 +122,10 @@ impl Publisher {
     }
 
     /// Writes a file aside, unless an earlier process left just that in place.
-    fn stage(&self, file: &File, companion: Option<&Vec<u8>>) -> io::Result<(Option<TempPath>, Stamp)> {
+    fn stage(&self, file: &File, companion: Option<&Arc<Vec<u8>>>) -> io::Result<(Option<TempPath>, Stamp)> {
         let stamped = companion.map(|bsp| {
             let mut bytes = file.bytes.to_vec();
-            aas::restamp(&mut bytes, aas::checksum(bsp));
+            aas::restamp(&mut bytes, self.checksummer.lock().checksum(bsp));
             bytes
         });
         let (bytes, path) = (stamped.as_ref().unwrap_or(&file.bytes), self.path(file.extension));

@@ -89,7 +89,12 @@ impl ControlGrid {
 
     /// How many pieces each curved span is cut into.
     fn steps(&self) -> usize {
-        let is_curved = |&[a, b, c]: &[Vec3; 3]| (b - a).try_normalize().zip((c - b).try_normalize()).is_some_and(|(first, second)| first.dot(second) <= 0.99);
+        let is_curved = |&[a, b, c]: &[Vec3; 3]| {
+            (b - a)
+                .try_normalize()
+                .zip((c - b).try_normalize())
+                .is_some_and(|(first, second)| first.dot(second) <= 0.99)
+        };
         let length = |[a, b, c]: [Vec3; 3]| a.distance(b) + (a + c - 2.0 * b).length() * (15.0 / 16.0);
         let longest = self.all_lines().filter(is_curved).map(length).fold(0.0, f32::max);
         ((longest / TWO_STEP_LENGTH).ceil() as usize).min(MAX_STEPS / 2).next_power_of_two() * 2
@@ -112,7 +117,7 @@ impl ControlGrid {
     /// Neighbouring triangles `2n` and `2n + 1` make a quad, except where a flat one was dropped.
     pub fn tessellate(&self) -> Mesh {
         let steps = self.steps();
-let (across, down) = (self.cuts(0, steps), self.cuts(1, steps));
+        let (across, down) = (self.cuts(0, steps), self.cuts(1, steps));
         let vertices =
             down.iter().flat_map(|&v| across.iter().map(move |&u| self.evaluate(Vec2::new(u, v)))).collect();
         let width = across.len() as u32;
@@ -134,7 +139,7 @@ let (across, down) = (self.cuts(0, steps), self.cuts(1, steps));
 
 /// How far the middle of a span is from the middle of its chord.
 fn bow([a, b, c]: [Vec3; 3]) -> f32 {
- (b - a.midpoint(c)).length() * 0.5
+    (b - a.midpoint(c)).length() * 0.5
 }
 
 fn weights(t: f32) -> [f32; 3] {

@@ -38,8 +38,9 @@ impl Vertex {
                 std::array::from_fn(|channel| colour[channel] + f32::from(vertex.colour[channel]) * weight);
         }
         let first = parts[0].0.normal;
- let is_flat = parts.iter().all(|(vertex, _)| vertex.normal == first);
- Self { normal: if is_flat { first } else { sum.normal.normalize_or(first) },
+        let is_flat = parts.iter().all(|(vertex, _)| vertex.normal == first);
+        Self {
+            normal: if is_flat { first } else { sum.normal.normalize_or(first) },
             colour: colour.map(|value| value as u8),
             ..sum
         }
@@ -73,7 +74,9 @@ impl Mesh {
     /// to the customary cut: a strip from the least vertex, or a fan about the middle if every strip has a sliver.
     pub fn from_polygon(mut vertices: Vec<Vertex>, is_junction: impl Fn(usize) -> bool) -> Self {
         let count = vertices.len();
-        let least = (0..count).reduce(|a, b| if vertices[b].position.to_array() < vertices[a].position.to_array() { b } else { a });
+        let least = (0..count).reduce(|a, b| {
+            if vertices[b].position.to_array() < vertices[a].position.to_array() { b } else { a }
+        });
         let Some(least) = least.filter(|_| count >= 3) else { return Self::default() };
         let strip = |start: usize| -> Option<Vec<[u32; 3]>> {
             // The strip's leading edge, ahead and behind; and the end of it that moved last.
@@ -85,12 +88,15 @@ impl Mesh {
                 }
                 let triangle = [ends[1], ends[0], next[moved]];
                 ends[moved] = next[moved];
-                (count == 3 || !is_sliver(triangle.map(|at| vertices[at].position))).then_some(triangle.map(|at| at as u32))
+                (count == 3 || !is_sliver(triangle.map(|at| vertices[at].position)))
+                    .then_some(triangle.map(|at| at as u32))
             };
             (2..count).map(|_| extend()).collect()
         };
         let triangles = (least..least + count).find_map(strip).unwrap_or_else(|| {
-            let mean = |(middle, seen): (Vertex, f32), next: &Vertex| (Vertex::blend([(&middle, seen / (seen + 1.0)), (next, 1.0 / (seen + 1.0))]), seen + 1.0);
+            let mean = |(middle, seen): (Vertex, f32), next: &Vertex| {
+                (Vertex::blend([(&middle, seen / (seen + 1.0)), (next, 1.0 / (seen + 1.0))]), seen + 1.0)
+            };
             let (middle, _) = vertices[1..].iter().fold((vertices[0], 1.0), mean);
             vertices.push(middle);
             (0..count).map(|at| [count, at, (at + 1) % count].map(|at| at as u32)).collect()

@@ -24,14 +24,12 @@ const MAX_POINTS: f64 = 1_048_576.0;
 /// The share of the light from other directions that becomes ambient.
 const AMBIENT_SHARE: f32 = 0.25;
 
-/// Where a point in solid looks for room: these shares of a cell, each along these steps. Upward comes first, since
-/// most of what the grid lights stands on a floor.
-const SEARCH_SHARES: [f32; 7] = [0.01, 0.05, 0.1, 0.17, 0.26, 0.36, 0.47];
-#[rustfmt::skip]
-const SEARCH_STEPS: [[i8; 3]; 14] = [
-    [0, 0, 1], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, -1],
-    [1, 1, 1], [-1, -1, 1], [1, -1, 1], [-1, 1, 1], [1, 1, -1], [-1, -1, -1], [1, -1, -1], [-1, 1, -1],
-];
+/// A point in solid tries this many places, ever further out in its cell, and takes the mean of the first few
+/// that are open: it lights whoever stands on either side of its wall.
+const SEARCH_TRIES: u16 = 128;
+const SEARCH_FINDS: usize = 3;
+/// Multiples of these, less their whole parts, fill a cube evenly: the R3 sequence of Roberts.
+const SCATTER: Vec3 = Vec3::new(0.819_172_5, 0.671_043_6, 0.549_700_5);
 
 /// Ambient colour, directed colour, and the two angles of the direction.
 pub type GridPoint = [u8; 8];
@@ -87,21 +85,22 @@ impl Lattice {
         if !space.may_be_open(block.bounds) {
             return probe;
         }
-        let around_all = space.around(block.bounds, 0.0);
-        let sample = |(point, slot): (IVec3, u32)| {
+        let around_all = space.around(block.bounds, 0.0).within(block.bounds);
+        let mut samples = Vec::new();
+        for (point, slot) in points(block.0).zip(0..) {
             let centre = point.as_vec3() * self.cell;
             let cell = Bounds { min: centre - self.cell / 2.0, max: centre + self.cell / 2.0 };
-            let position = if around_all.is_open(centre) {
-                centre
-            } else {
-                // A point in a wall still lights whoever stands beside it, so it looks for room in its own cell.
-                let around = space.may_be_open(cell).then(|| around_all.within(cell))?;
-                let places = SEARCH_SHARES.into_iter().flat_map(|share| SEARCH_STEPS.into_iter().map(move |step| Vec3::from(step.map(f32::from)) * share));
-places.map(|step| centre + step * self.cell).find(|&place| around.is_open(place))?
-            };
-            Some(Sample { position, normal: Vec3::ZERO, slot })
-        };
-        let mut samples: Vec<_> = points(block.0).zip(0..).filter_map(sample).collect();
+            let sample = |position| Sample { position, normal: Vec3::ZERO, slot };
+            if around_all.is_open(centre) {
+                samples.push(sample(centre));
+            } else if space.may_be_open(cell) {
+                let around = around_all.within(cell);
+                let offset =
+                    |attempt: f32| ((SCATTER * attempt).fract() - 0.5) * (attempt / f32::from(SEARCH_TRIES));
+                let places = (1..=SEARCH_TRIES).map(|attempt| centre + offset(attempt.into()) * self.cell);
+                samples.extend(places.filter(|&place| around.is_open(place)).take(SEARCH_FINDS).map(sample));
+            }
+        }
         probe.add_tile(
             &mut samples,
             Sense {
@@ -147,18 +146,22 @@ impl Block {
     pub(super) fn finish(&self, probe: &Probe, passes: &[&Pass], ambience: &Ambience) -> Vec<GridPoint> {
         let Some(tile) = probe.tiles.first() else { return Vec::new() };
         let sums: Vec<_> = passes.iter().map(|pass| &pass.sums(tile).values).collect();
-        let mut values = vec![GridPoint::default(); (self.0[1] - self.0[0]).element_product() as usize];
+        let mut means = vec![([Vec3::ZERO; 6], 0.0); (self.0[1] - self.0[0]).element_product() as usize];
         for (slot, [_, packet, lane]) in probe.samples() {
             let channel = |at: usize| {
                 sums.iter().map(|sums| sums[packet * channels(tile) + at][lane] as f32).sum::<f32>()
-                    / FIXED_POINT
             };
-            values[slot] = encode(
-                [0, 3, 6, 9, 12, 15].map(|at| Vec3::new(channel(at), channel(at + 1), channel(at + 2))),
-                ambience,
-            );
+            let (moments, count) = &mut means[slot];
+            moments
+                .iter_mut()
+                .zip((0..).step_by(3))
+                .for_each(|(sum, at)| *sum += Vec3::new(channel(at), channel(at + 1), channel(at + 2)));
+            *count += FIXED_POINT;
         }
-        values
+        let point = |(moments, count): ([Vec3; 6], f32)| {
+            if count > 0.0 { encode(moments.map(|sum| sum / count), ambience) } else { GridPoint::default() }
+        };
+        means.into_iter().map(point).collect()
     }
 }
 

@@ -155,9 +155,18 @@ fn add_luxels(
         let luxels: Vec<_> = luxels
             .filter_map(|(luxel, slot)| Some((luxel, slot, &facets[owners[slot as usize]?.1])))
             .collect();
-        let extent: Bounds =
-            luxels.iter().map(|&(luxel, _, facet)| place(surface, chart, facet, luxel).0).collect();
-        let around = around_all.within(extent.grown(reach(surface)));
+        let around =
+            around_all.within(if let (Form::Planar(_), Some(facet)) = (&surface.form, facets.first()) {
+                let (low, high) = (low.as_vec2() - 1.0, high.as_vec2());
+                [low, high, low.with_x(high.x), low.with_y(high.y)]
+                    .into_iter()
+                    .map(|luxel| place(surface, chart, facet, luxel).0)
+                    .collect()
+            } else {
+                let corners =
+                    luxels.iter().flat_map(|(.., facet)| facet.corners).map(|corner| corner.position);
+                corners.collect::<Bounds>().grown(surface.style.material.sample_offset.abs() + 0.01)
+            });
         samples.clear();
         for (luxel, slot, facet) in luxels {
             let open = |luxel: Vec2| {

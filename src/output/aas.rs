@@ -2,6 +2,8 @@
 //!
 //! Faces are written only for ladders: nothing else at play time reads them.
 
+use std::sync::Arc;
+
 use bytemuck::NoUninit;
 use glam::Vec3;
 use md4::{Digest as _, Md4};
@@ -18,12 +20,36 @@ const STANDING: i32 = 2;
 const CROUCHING: i32 = 4;
 const SOLID_LADDER_FACE: i32 = 3;
 
-/// The checksum of a BSP that its AAS must carry. It covers every byte of the file.
-pub fn checksum(bsp: &[u8]) -> u32 {
-    Md4::digest(bsp).as_chunks().0.iter().fold(0, |sum, &word| sum ^ u32::from_le_bytes(word))
+/// Works out the checksum of a BSP that its AAS must carry.
+///
+/// That is an MD4 of the whole file, which cannot be split among threads and takes longer than writing it. So the
+/// state is kept at intervals, and the next BSP starts from where the two first differ.
+#[derive(Default)]
+pub struct Checksummer {
+    last: Arc<Vec<u8>>,
+    /// After each stride of `last`.
+    states: Vec<Md4>,
 }
 
-/// Makes a file from [`write`] valid for the BSP with this [`checksum`].
+impl Checksummer {
+    const STRIDE: usize = 1 << 15;
+
+    pub fn checksum(&mut self, bsp: &Arc<Vec<u8>>) -> u32 {
+        let strides = bsp.chunks(Self::STRIDE).zip(self.last.chunks(Self::STRIDE));
+        if !Arc::ptr_eq(bsp, &self.last) {
+            self.states.truncate(strides.take_while(|(new, old)| new == old).count());
+        }
+        let mut state = self.states.last().cloned().unwrap_or_default();
+        for stride in bsp.chunks(Self::STRIDE).skip(self.states.len()) {
+            state.update(stride);
+            self.states.push(state.clone());
+        }
+        self.last = bsp.clone();
+        state.finalize().as_chunks().0.iter().fold(0, |sum, &word| sum ^ u32::from_le_bytes(word))
+    }
+}
+
+/// Makes a file from [`write`] valid for the BSP with this checksum.
 pub fn restamp(aas: &mut [u8], checksum: u32) {
     let field = &mut aas[CHECKSUM_AT..][..4];
     field.copy_from_slice(&checksum.to_le_bytes());

@@ -16,7 +16,8 @@ const IN_VOLUME: f64 = 1.0;
 pub(super) fn surfaces(shell: &Item<Shell>, shells: &Index<Shell>, library: &Library) -> Vec<Surface> {
     let neighbours: Vec<&Shell> = shells.near(shell.bounds.grown(REACH)).map(|other| &*other.value).collect();
     let model = shell.polygons.first().map(|polygon| polygon.style.group.model);
-    let edges = model.map_or_else(Vec::new, |model| edges_starting_in(&neighbours, model, shell.bounds.grown(ON_EDGE)));
+    let edges = model
+        .map_or_else(Vec::new, |model| edges_starting_in(&neighbours, model, shell.bounds.grown(ON_EDGE)));
     let mut surfaces: Vec<_> =
         shell.polygons.iter().map(|polygon| joined(polygon, &neighbours, &edges)).collect();
     surfaces.extend(shell.whole.clone());
@@ -33,7 +34,7 @@ pub(super) fn surfaces(shell: &Item<Shell>, shells: &Index<Shell>, library: &Lib
 
 /// The straight edges that have an end in `bounds`, with that end first.
 fn edges_starting_in(neighbours: &[&Shell], model: u32, bounds: Bounds) -> Vec<[Vec3; 2]> {
-let joins = |style: &Style| {
+    let joins = |style: &Style| {
         style.group.model == model
             && !style
                 .material
@@ -41,15 +42,22 @@ let joins = |style: &Style| {
                 .intersects(Traits::NO_T_JUNCTIONS | Traits::AUTOSPRITE | Traits::NO_DRAW)
     };
     let mut edges = Vec::new();
-    let mut add = |[a, b]: [Vec3; 2]| edges.extend([[a, b], [b, a]].into_iter().filter(|edge| bounds.contains(edge[0])));
+    let mut add = |[a, b]: [Vec3; 2]| {
+        edges.extend([[a, b], [b, a]].into_iter().filter(|edge| bounds.contains(edge[0])))
+    };
     for shell in neighbours {
         for Polygon { vertices, .. } in shell.polygons.iter().filter(|polygon| joins(&polygon.style)) {
-            vertices.iter().zip(vertices.iter().cycle().skip(1)).for_each(|(from, to)| add([from.position, to.position]));
+            vertices
+                .iter()
+                .zip(vertices.iter().cycle().skip(1))
+                .for_each(|(from, to)| add([from.position, to.position]));
         }
         if let Some(Surface { form: Form::Patch(grid), style, .. }) = &shell.whole
             && joins(style)
         {
-            let is_straight = |&[a, b, c]: &[Vec3; 3]| (b - a).reject_from_normalized((c - a).normalize_or_zero()).length() < 0.1;
+            let is_straight = |&[a, b, c]: &[Vec3; 3]| {
+                (b - a).reject_from_normalized((c - a).normalize_or_zero()).length() < 0.1
+            };
             grid.rim().filter(is_straight).for_each(|[from, _, to]| add([from, to]));
         }
     }
@@ -70,7 +78,7 @@ fn joined(polygon: &Polygon, neighbours: &[&Shell], edges: &[[Vec3; 2]]) -> Surf
     } else {
         let edges = if traits.contains(Traits::NO_T_JUNCTIONS) { &[] } else { edges };
         let (vertices, is_junction): (Vec<_>, Vec<_>) = with_junctions(&outline, edges).into_iter().unzip();
-Mesh::from_polygon(vertices, |at| is_junction[at])
+        Mesh::from_polygon(vertices, |at| is_junction[at])
     };
     let is_flat = !traits.contains(Traits::NON_PLANAR) && polygon.style.group.terrain.is_none();
     Surface {
@@ -88,21 +96,33 @@ fn with_junctions(outline: &[Vertex], edges: &[[Vec3; 2]]) -> Vec<(Vertex, bool)
     for (from, to) in outline.iter().zip(outline.iter().cycle().skip(1)) {
         vertices.push((*from, false));
         let (along, length) = (to.position - from.position).normalize_and_length();
-        let is_in_line = |point: Vec3| (point - from.position).reject_from_normalized(along).length_squared() < ON_EDGE * ON_EDGE;
+        let is_in_line = |point: Vec3| {
+            (point - from.position).reject_from_normalized(along).length_squared() < ON_EDGE * ON_EDGE
+        };
         stops.clear();
         stops.extend(edges.iter().filter_map(|&[end, other]| {
             let distance = (end - from.position).dot(along);
             // If the other edge is the longer, it is the better judge of whether the two are in line.
-            let is_shared = || is_in_line(other) || (along.cross((other - end).normalize_or_zero()).length() * length < ON_EDGE && other != end);
-            (distance > ON_EDGE && distance < length - ON_EDGE && is_in_line(end) && is_shared()).then_some((distance, end))
+            let is_shared = || {
+                is_in_line(other)
+                    || (along.cross((other - end).normalize_or_zero()).length() * length < ON_EDGE
+                        && other != end)
+            };
+            (distance > ON_EDGE && distance < length - ON_EDGE && is_in_line(end) && is_shared())
+                .then_some((distance, end))
         }));
         stops.sort_by_key(|&(distance, end)| (distance.to_bits(), end.to_array().map(f32::to_bits)));
         stops.dedup_by(|next, last| next.0 - last.0 < ON_EDGE);
         for &(distance, position) in &stops {
             // Near a sharp corner, one point can lie on two edges.
-            if outline.iter().chain(vertices.iter().map(|(vertex, _)| vertex)).all(|vertex| vertex.position != position) {
+            if outline
+                .iter()
+                .chain(vertices.iter().map(|(vertex, _)| vertex))
+                .all(|vertex| vertex.position != position)
+            {
                 let share = distance / length;
-                vertices.push((Vertex { position, ..Vertex::blend([(from, 1.0 - share), (to, share)]) }, true));
+                vertices
+                    .push((Vertex { position, ..Vertex::blend([(from, 1.0 - share), (to, share)]) }, true));
             }
         }
     }

@@ -93,7 +93,9 @@ impl Surface {
         self.digest_into(&mut digester);
         let bounds = match &self.form {
             Form::Flare(flare) => Bounds::point(flare.position),
-            Form::Patch(grid) => grid.points.iter().map(|point| point.position).collect::<Bounds>().grown(grid.error()),
+            Form::Patch(grid) => {
+                grid.points.iter().map(|point| point.position).collect::<Bounds>().grown(grid.error())
+            }
             _ => self.mesh.bounds(),
         };
         // Its box takes in all the places that the engine can move it to.
@@ -175,10 +177,9 @@ impl SurfaceMaker {
 
         let all: Index<Surface> = merged.iter().flat_map(|cell| cell.iter().cloned()).collect();
         let in_world = |surface: &Surface| surface.style.group.model == 0;
-        let leaves =
-            all.map_locally(&mut self.leaves, &changed_tree, REACH, |surface| {
-                if in_world(surface) { placement::of_surface(surface, partition) } else { Leaves::default() }
-            });
+        let leaves = all.map_locally(&mut self.leaves, &changed_tree, REACH, |surface| {
+            if in_world(surface) { placement::of_surface(surface, partition) } else { Leaves::default() }
+        });
         let (drawn, leaves): (Vec<_>, _) = all
             .into_iter()
             .zip(leaves)

@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::block::{Block, Cell, Leaf, Opening};
 use super::layout::Layout;
 use super::splitter::{ON_PLANE, Splitter};
-use super::{Reach, Splits};
+use super::{Link, Reach, Splits};
 use crate::assets::Traits;
 use crate::bsp::world::{Geometry, Part};
 use crate::geometry::{Bounds, Index, Item, Plane, Side, Winding};
@@ -174,6 +174,12 @@ impl Partition {
     pub fn locate(&self, point: DVec3) -> LeafRef {
         let block = self.top.locate(point);
         LeafRef { block, leaf: self.subtree(block).locate(point) }
+    }
+
+    /// The block that holds all of `place`, if one does, and the lowest link in it that does.
+    pub fn narrow(&self, place: Bounds) -> Option<(u32, Link)> {
+        let Link::Leaf(block) = self.top.narrow(place) else { return None };
+        Some((block, self.subtree(block).narrow(place)))
     }
 
     /// Each opening, with the numbers of the leaves in front of it and behind it.

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::geometry::{Plane, Side, Winding};
+use crate::geometry::{Bounds, Plane, Side, Winding};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Link {
@@ -35,7 +35,11 @@ impl Splits {
 
     /// The leaf that holds `point`. As in the engine, a point on a plane is in front of it.
     pub fn locate(&self, point: DVec3) -> u32 {
-        let mut link = self.root;
+        self.locate_under(self.root, point)
+    }
+
+    #[inline]
+    pub fn locate_under(&self, mut link: Link, point: DVec3) -> u32 {
         loop {
             match link {
                 Link::Leaf(leaf) => return leaf,
@@ -45,6 +49,21 @@ impl Splits {
                 }
             }
         }
+    }
+
+    /// The lowest link that has all of `place` under it, with room to spare for rounding.
+    pub fn narrow(&self, place: Bounds) -> Link {
+        let (centre, half) = (place.centre().as_dvec3(), place.size().as_dvec3() / 2.0 + 0.125);
+        let mut link = self.root;
+        while let Link::Node(node) = link {
+            let Node { plane, children } = &self.nodes[node as usize];
+            let distance = plane.distance(centre);
+            if distance.abs() <= plane.normal.abs().dot(half) {
+                break;
+            }
+            link = children[usize::from(distance < 0.0)];
+        }
+        link
     }
 
     /// Cuts a polygon into the leaves under `link`. One that lies on a plane goes to the side that `towards` points to.

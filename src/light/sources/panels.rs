@@ -116,7 +116,11 @@ pub fn reflected(surface: &Surface, received: impl Fn(&Vertex) -> Vec3) -> Vec<L
                     1.0,
                     material.traits.contains(Traits::TWO_SIDED),
                 );
-                lights.extend(light.filter(|_| colour != Vec3::ZERO).map(|light| Light { position: centre.as_vec3() + normal, ..light }));
+                lights.extend(
+                    light
+                        .filter(|_| colour != Vec3::ZERO)
+                        .map(|light| Light { position: centre.as_vec3() + normal, ..light }),
+                );
             });
         }
     }

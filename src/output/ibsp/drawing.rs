@@ -197,7 +197,10 @@ fn detail_boxes(surfaces: &Surfaces) -> FxHashMap<usize, Bounds> {
         FxHashMap::with_capacity_and_hasher(patches.len() * 8, Default::default());
     let mut joins = Vec::new();
     for (number, (_, surface, grid)) in patches.iter().enumerate() {
-        let places = grid.rim().flat_map(|[from, _, to]| [from, to]).map(|point| ((point + 0.5).floor().as_ivec3(), surface.style.group.model));
+        let places = grid
+            .rim()
+            .flat_map(|[from, _, to]| [from, to])
+            .map(|point| ((point + 0.5).floor().as_ivec3(), surface.style.group.model));
         joins.extend(places.filter_map(|place| Some([owners.insert(place, number)?, number])));
     }
     let groups = Regions::new(patches.len(), joins.into_iter());

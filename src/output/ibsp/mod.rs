@@ -28,6 +28,12 @@ use crate::support::Diagnostic;
 use crate::vis::Pvs;
 
 const HEADER_BYTES: usize = 8 + 17 * 8;
+const VERTICES: usize = 10;
+const LIGHTMAPS: usize = 14;
+/// The lumps that most edits change lie last, so that much of the bots' checksum can be kept.
+const FILE_ORDER: [usize; 17] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, VERTICES, LIGHTMAPS, 15, 16, 0];
+/// For the same reason the entities are padded to a multiple of this: their length is in the header.
+const ENTITY_PADDING: usize = 1024;
 
 /// A room that is drawn, blown up, wherever the sky is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,7 +102,7 @@ pub fn entity_text(entities: &[Arc<Keys>]) -> Vec<u8> {
         }
         text.extend(b"}\n");
     }
-    text.push(0);
+    text.resize((text.len() + 1).next_multiple_of(ENTITY_PADDING), 0);
     text
 }
 
@@ -106,8 +112,7 @@ pub fn write(layout: &Layout, entities: &[u8], lighting: Option<&Lighting>, pvs:
     let visibility = pvs
         .map(|pvs| [cast_slice(&[pvs.clusters as u32, pvs.row_bytes as u32]), &pvs.rows[..]].concat())
         .unwrap_or_default();
-    const VERTICES: usize = 10;
-    const LIGHTMAPS: usize = 14;
+
     let lumps: [&[u8]; 17] = [
         entities,
         cast_slice(&shaders.records),
@@ -127,25 +132,27 @@ pub fn write(layout: &Layout, entities: &[u8], lighting: Option<&Lighting>, pvs:
         lighting.map_or(&[], |lighting| cast_slice(&lighting.grid)),
         &visibility,
     ];
-    let lightmap_bytes = drawing.pages * pages::PAGE_BYTES;
-    // One renderer reads a page past the end of a lone lightmap, so the file must go on that far.
-    let least_length = HEADER_BYTES + if drawing.pages == 1 { 2 * pages::PAGE_BYTES } else { 0 };
-    let mut file = Vec::with_capacity(
-        least_length + lightmap_bytes + lumps.iter().map(|lump| lump.len() + 3).sum::<usize>(),
-    );
-    file.resize(HEADER_BYTES + lightmap_bytes, 0);
-    let mut directory = [[HEADER_BYTES as u32, lightmap_bytes as u32]; 17];
-    for (at, lump) in lumps.into_iter().enumerate().filter(|&(at, _)| at != LIGHTMAPS) {
-        directory[at] = [file.len() as u32, lump.len() as u32];
-        file.extend_from_slice(lump);
-        file.resize(file.len().next_multiple_of(4), 0);
+    let mut lengths = lumps.map(<[u8]>::len);
+    lengths[LIGHTMAPS] = drawing.pages * pages::PAGE_BYTES;
+    let mut file = Vec::with_capacity(HEADER_BYTES + lengths.iter().map(|length| length + 3).sum::<usize>());
+    file.resize(HEADER_BYTES, 0);
+    let mut directory = [[0; 2]; 17];
+    for lump in FILE_ORDER {
+        let start = file.len();
+        directory[lump] = [start as u32, lengths[lump] as u32];
+        file.extend_from_slice(lumps[lump]);
+        file.resize((start + lengths[lump]).next_multiple_of(4), 0);
     }
-    file.resize(file.len().max(least_length), 0);
+    let start = |lump: usize| directory[lump][0] as usize;
+    if drawing.pages == 1 {
+        // One renderer reads a page past the end of a lone lightmap.
+        file.resize(file.len().max(start(LIGHTMAPS) + 2 * pages::PAGE_BYTES), 0);
+    }
     file[..8].copy_from_slice(b"IBSP\x2e\0\0\0");
     file[8..HEADER_BYTES].copy_from_slice(cast_slice(&directory));
     if let Some(lighting) = lighting {
-        let (before, vertices) = file.split_at_mut(directory[VERTICES][0] as usize);
-        drawing.paint(lighting, &mut before[HEADER_BYTES..][..lightmap_bytes], vertices);
+        let (before, lightmaps) = file.split_at_mut(start(LIGHTMAPS));
+        drawing.paint(lighting, lightmaps, &mut before[start(VERTICES)..]);
     }
     file
 }
