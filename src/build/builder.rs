@@ -10,7 +10,7 @@ use super::cached::{Cached, Product};
 use super::publish::{File, Publisher};
 use super::steps::{Failure, Steps};
 use super::workshop::{STAGES, Workshop};
-use super::{Compiler, Event, Report, Settings};
+use super::{Compiler, Event, Recipe, Report, Settings};
 use crate::assets::Library;
 use crate::support::{Cancel, Cancelled, Diagnostic, Tally};
 
@@ -27,6 +27,8 @@ pub struct Request<'a> {
     pub preview: bool,
     /// Hears of progress and previews, perhaps on another thread.
     pub listener: Option<&'a (dyn Fn(Event) + Sync)>,
+    /// In place of the settings' profile and stages.
+    pub(crate) recipe: Option<Recipe>,
 }
 
 /// One map's incremental state.
@@ -46,12 +48,14 @@ pub struct MapBuilder {
 struct Last {
     text: Arc<Vec<u8>>,
     library: Arc<Library>,
+    recipe: Recipe,
     product: Product,
 }
 
 /// One build in progress.
 struct Run<'a> {
     request: &'a Request<'a>,
+    recipe: Recipe,
     start: Instant,
     diagnostics: Vec<Diagnostic>,
 }
@@ -68,7 +72,8 @@ impl MapBuilder {
     /// `incomplete-source`; one that cannot be read, with `unreadable-source`.
     pub fn build(&mut self, request: &Request) -> Result<Report, Cancelled> {
         request.cancel.check()?;
-        let mut run = Run { request, start: Instant::now(), diagnostics: Vec::new() };
+        let recipe = request.recipe.unwrap_or(Recipe::new(self.settings.profile, self.settings.stages));
+        let mut run = Run { request, recipe, start: Instant::now(), diagnostics: Vec::new() };
         let (outputs, error) = match self.attempt(&mut run) {
             Ok(files) => (files, None),
             Err(Failure::Cancelled) => return Err(Cancelled),
@@ -107,11 +112,13 @@ impl MapBuilder {
             self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bsp"));
         let library = self.library(is_compiled);
         run.diagnostics.extend(library.problems());
-        let unchanged =
-            self.last.take().filter(|last| last.text == text && Arc::ptr_eq(&last.library, &library));
+        let recipe = run.recipe;
+        let unchanged = self.last.take().filter(|last| {
+            last.recipe == recipe && last.text == text && Arc::ptr_eq(&last.library, &library)
+        });
         let cached = || {
-            let product = shop.cached.finished(&text, &library)?;
-            Some(Last { text: text.clone(), library: library.clone(), product })
+            let product = shop.cached.finished(&text, &library, recipe)?;
+            Some(Last { text: text.clone(), library: library.clone(), recipe, product })
         };
         // With a warm database, an edit is built sooner than its source is even hashed and looked up.
         let last = match unchanged.or_else(|| (self.steps.is_none() && !is_compiled).then(cached)?) {
@@ -120,8 +127,9 @@ impl MapBuilder {
                 let mut steps = self
                     .steps
                     .take()
-                    .unwrap_or_else(|| Steps::new(shop.clone(), text.clone(), library.clone()));
+                    .unwrap_or_else(|| Steps::new(shop.clone(), text.clone(), library.clone(), recipe));
                 steps.set_sources(&text, &library);
+                steps.set_recipe(recipe);
                 let request = run.request;
                 let work = || {
                     if is_compiled {
@@ -134,9 +142,9 @@ impl MapBuilder {
                 self.steps = Some(steps);
                 let product = product.map_err(|Cancelled| Failure::Cancelled)??;
                 if !is_compiled {
-                    shop.cached.keep_finished(&text, &library, &product);
+                    shop.cached.keep_finished(&text, &library, recipe, &product);
                 }
-                Last { text, library, product }
+                Last { text, library, recipe, product }
             }
         };
         let last = self.last.insert(last);
@@ -175,11 +183,12 @@ impl MapBuilder {
         if let Some(shop) = &self.shop {
             return Ok(shop.clone());
         }
-        let Settings { profile, stages, jobs, .. } = self.settings;
-        let pool =
-            self.compiler.pool(jobs).map_err(|error| Diagnostic::error("no-threads", error.to_string()))?;
-        let cached = Cached::new(self.compiler.store(&self.settings), profile, stages);
-        Ok(self.shop.insert(Arc::new(Workshop::new(profile, stages, cached, pool))).clone())
+        let pool = self
+            .compiler
+            .pool(self.settings.jobs)
+            .map_err(|error| Diagnostic::error("no-threads", error.to_string()))?;
+        let cached = Cached::new(self.compiler.store(&self.settings));
+        Ok(self.shop.insert(Arc::new(Workshop::new(cached, pool))).clone())
     }
 
     fn library(&mut self, is_compiled: bool) -> Arc<Library> {
@@ -204,7 +213,7 @@ impl MapBuilder {
             ..diagnostic.clone()
         };
         let reports = self.shop.as_ref().map(|shop| shop.reports()).unwrap_or_default();
-        let stages = self.settings.stages;
+        let stages = run.recipe.stages;
         let is_on = |stage: &&str| {
             !matches!(
                 (*stage, stages.vis, stages.light, stages.aas),

@@ -2,7 +2,7 @@
 //!
 //! | Artifact | Key, besides a hash of the compiler |
 //! |---|---|
-//! | the read sets of a source | its bytes, the profile and the stages |
+//! | the read sets of a source | its bytes and the recipe |
 //! | finished outputs | the same, and one read set |
 //! | visibility | the portals, and the quality |
 //! | bot navigation | the collision and entities that bots read |
@@ -16,8 +16,8 @@ use cache_format::artifacts::{Finished, Output, ReadSets, Visibility};
 use cache_format::{Key, KeyBuilder};
 use parking_lot::Mutex;
 
+use super::Recipe;
 use super::publish::{EXTENSIONS, File};
-use super::{Profile, Stages};
 use crate::assets::{Library, Reads};
 use crate::cache::{Batch, Store};
 use crate::support::{Diagnostic, Digest, FINGERPRINT};
@@ -37,8 +37,6 @@ type Deferred = Box<dyn FnOnce(&Store, &mut Batch) + Send>;
 
 pub struct Cached {
     store: Option<Arc<Store>>,
-    /// The profile and stages.
-    settings: [u8; 4],
     /// Only the latest result of each kind is worth writing.
     unsaved: Mutex<BTreeMap<&'static str, Deferred>>,
 }
@@ -46,6 +44,12 @@ pub struct Cached {
 fn key(kind: &str, content: &[u8]) -> KeyBuilder {
     let mut key = Key::builder(kind);
     key.put(FINGERPRINT.as_bytes()).put(content);
+    key
+}
+
+fn source_key(text: &[u8], recipe: Recipe) -> KeyBuilder {
+    let mut key = key("source", text);
+    key.put(format!("{recipe:?}").as_bytes());
     key
 }
 
@@ -58,12 +62,8 @@ fn bots_key(collision: Digest) -> Key {
 }
 
 impl Cached {
-    pub fn new(store: Option<Arc<Store>>, profile: Profile, stages: Stages) -> Self {
-        Self {
-            store,
-            settings: [profile as u8, stages.vis.into(), stages.light.into(), stages.aas.into()],
-            unsaved: Mutex::default(),
-        }
+    pub fn new(store: Option<Arc<Store>>) -> Self {
+        Self { store, unsaved: Mutex::default() }
     }
 
     fn defer(&self, kind: &'static str, write: impl FnOnce(&Store, &mut Batch) + Send + 'static) {
@@ -86,22 +86,27 @@ impl Cached {
     }
 
     /// The outputs of an earlier build of `text` with game files that read the same as `library`'s.
-    pub fn finished(&self, text: &[u8], library: &Library) -> Option<Product> {
+    pub fn finished(&self, text: &[u8], library: &Library, recipe: Recipe) -> Option<Product> {
         let store = self.store.as_ref()?;
-        let mut source = key("source", text);
-        let sets = store.get::<ReadSets>(&source.put(&self.settings).finish())?;
+        let mut source = source_key(text, recipe);
+        let sets = store.get::<ReadSets>(&source.finish())?;
         let set = sets.sets.iter().find(|set| {
             Reads::from_bytes(set).is_some_and(|reads| library.first_difference(&reads).is_none())
         })?;
         read_product(store, &source.put(set).finish())
     }
 
-    pub fn keep_finished(&self, text: &Arc<Vec<u8>>, library: &Arc<Library>, product: &Product) {
-        let (text, library, product, settings) =
-            (text.clone(), library.clone(), product.clone(), self.settings);
+    pub fn keep_finished(
+        &self,
+        text: &Arc<Vec<u8>>,
+        library: &Arc<Library>,
+        recipe: Recipe,
+        product: &Product,
+    ) {
+        let (text, library, product) = (text.clone(), library.clone(), product.clone());
         self.defer("finished", move |store, batch| {
-            let mut source = key("source", &text);
-            let (sets_key, set) = (source.put(&settings).finish(), library.reads().to_bytes());
+            let mut source = source_key(&text, recipe);
+            let (sets_key, set) = (source.finish(), library.reads().to_bytes());
             batch.add(source.put(&set).finish(), &archived(&product));
             let earlier = store.get::<ReadSets>(&sets_key);
             let others = earlier

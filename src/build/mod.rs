@@ -5,6 +5,7 @@ mod cached;
 mod compiler;
 mod publish;
 mod queries;
+mod recipe;
 mod report;
 mod settings;
 mod steps;
@@ -12,5 +13,6 @@ mod workshop;
 
 pub use builder::{MapBuilder, Request};
 pub use compiler::Compiler;
+pub use recipe::{LightRecipe, Recipe};
 pub use report::{Event, Report, StageReport};
 pub use settings::{Profile, Settings, Stages};

@@ -9,7 +9,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::Profile;
+use super::LightRecipe;
 use super::workshop::Workshop;
 use crate::assets::Library;
 use crate::bsp::{Blocked, Geometry, Partition, Reach, Space, Structure, Surfaces, Tree, World};
@@ -52,6 +52,9 @@ impl Db for Database {
 pub struct Sources {
     pub text: Arc<Vec<u8>>,
     pub library: Arc<Library>,
+    pub spacing: u32,
+    pub flood: bool,
+    pub light: LightRecipe,
 }
 
 /// A large result, which equals another if it is the same one or has the same digest.
@@ -161,7 +164,7 @@ pub fn portal_file(db: &dyn Db, map: Sources) -> Option<Arc<Vec<u8>>> {
 #[salsa::tracked]
 pub fn pvs(db: &dyn Db, map: Sources) -> Option<Shared<Pvs>> {
     let (tree, shop) = (portals(db, map).as_ref()?, db.shop());
-    let quality = if shop.profile == Profile::Draft { Quality::Flood } else { Quality::Full };
+    let quality = if *map.flood(db) { Quality::Flood } else { Quality::Full };
     let clusters = tree.graph.clusters;
     if let Some(pvs) = shop.cached.visibility(tree.graph_digest, quality) {
         shop.count("vis", Tally { computed: 0, reused: clusters });
@@ -180,7 +183,7 @@ pub fn surfaces(db: &dyn Db, map: Sources) -> Option<Shared<Surfaces>> {
         geometry: geometry(db, map).as_ref()?.0.clone(),
         partition: tree(db, map).as_ref()?.partition.clone(),
     };
-    let spacing = if db.shop().profile == Profile::Draft { 64 } else { 16 };
+    let spacing = *map.spacing(db);
     let (surfaces, tally) =
         db.shop().run("surfaces", |memory| (memory.surfaces.make(space, spacing), memory.surfaces.tally()));
     db.shop().count("surfaces", tally);
@@ -196,9 +199,8 @@ fn skybox(db: &dyn Db, map: Sources) -> Option<Skybox> {
 }
 
 #[salsa::tracked]
-pub fn layout(db: &dyn Db, map: Sources) -> Option<Result<Shared<Layout>, Diagnostic>> {
-    let (tree, surfaces, skybox, lit) =
-        (tree(db, map).as_ref()?, surfaces(db, map).as_ref()?, *skybox(db, map), db.shop().stages.light);
+pub fn layout(db: &dyn Db, map: Sources, lit: bool) -> Option<Result<Shared<Layout>, Diagnostic>> {
+    let (tree, surfaces, skybox) = (tree(db, map).as_ref()?, surfaces(db, map).as_ref()?, *skybox(db, map));
     Some(db.shop().run("write", |memory| {
         let brush_leaves = memory.brushes.place(&surfaces.space.geometry, &tree.partition);
         Layout::new(tree, surfaces, &brush_leaves, skybox, lit).map(Shared::new)
@@ -227,13 +229,14 @@ pub fn lamps_and_warnings(db: &dyn Db, map: Sources) -> Option<(Arc<Lamps>, Vec<
 
 #[salsa::tracked]
 fn lamps(db: &dyn Db, map: Sources) -> Option<Arc<Lamps>> {
-    Some(lamps_and_warnings(db, map).as_ref()?.0.clone())
+    let lamps = &lamps_and_warnings(db, map).as_ref()?.0;
+    Some(if map.light(db).filter { Arc::new(lamps.filtered()) } else { lamps.clone() })
 }
 
 #[salsa::tracked]
 fn rig(db: &dyn Db, map: Sources) -> Option<Shared<Rig>> {
-    let (surfaces, lattice, supersample) =
-        (surfaces(db, map).as_ref()?, (*lattice(db, map))?, db.shop().profile == Profile::Release);
+    let (surfaces, LightRecipe { supersample, grid, .. }) = (surfaces(db, map).as_ref()?, *map.light(db));
+    let lattice = if grid { (*lattice(db, map))? } else { Lattice::EMPTY };
     Some(Shared::new(db.shop().run("light", |memory| memory.rigger.rig(&surfaces.0, lattice, supersample))))
 }
 
@@ -250,20 +253,27 @@ pub fn direct_light(db: &dyn Db, map: Sources) -> Option<Shared<Lighting>> {
 #[salsa::tracked]
 pub fn finished_light(db: &dyn Db, map: Sources) -> Option<Shared<Lighting>> {
     let direct = direct_light(db, map).as_ref()?;
-    if db.shop().profile != Profile::Release {
+    let recipe = *map.light(db);
+    if !recipe.is_refined() {
         return Some(direct.clone());
     }
     let (rig, lamps) = (rig(db, map).as_ref()?, lamps(db, map).as_ref()?);
-    Some(Shared::new(
-        db.shop().try_run("light", |memory, monitor| memory.lighter.refined(rig, lamps, direct, monitor)),
-    ))
+    Some(Shared::new(db.shop().try_run("light", |memory, monitor| {
+        memory.lighter.refined(rig, lamps, direct, recipe.bounces, recipe.dirt, monitor)
+    })))
 }
 
 /// The BSP file, with or without its slow parts.
 #[salsa::tracked(returns(clone))]
-pub fn bsp_file(db: &dyn Db, map: Sources, with_vis: bool, refined: bool) -> Option<Shared<Vec<u8>>> {
-    let (layout, entities) = (layout(db, map).as_ref()?.as_ref().ok()?, entity_text(db, map).as_ref()?);
-    let lighting = if db.shop().stages.light {
+pub fn bsp_file(
+    db: &dyn Db,
+    map: Sources,
+    with_vis: bool,
+    lit: bool,
+    refined: bool,
+) -> Option<Shared<Vec<u8>>> {
+    let (layout, entities) = (layout(db, map, lit).as_ref()?.as_ref().ok()?, entity_text(db, map).as_ref()?);
+    let lighting = if lit {
         Some(if refined { finished_light(db, map) } else { direct_light(db, map) }.as_ref()?)
     } else {
         None

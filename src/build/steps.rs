@@ -7,7 +7,7 @@ use salsa::Setter;
 use super::publish::File;
 use super::queries::{self, Database, Db, Sources};
 use super::workshop::Workshop;
-use super::{Profile, cached::Product};
+use super::{Recipe, cached::Product};
 use crate::aas;
 use crate::assets::Library;
 use crate::bsp::Blocked;
@@ -37,6 +37,7 @@ fn answered<T>(answer: Option<T>) -> Result<T, Diagnostic> {
 pub struct Steps {
     db: Database,
     map: Sources,
+    recipe: Recipe,
     /// The portals that VIS was last solved for.
     solved: Option<Digest>,
     /// The collision that bots were last worked out for, and the result.
@@ -46,9 +47,10 @@ pub struct Steps {
 }
 
 impl Steps {
-    pub fn new(shop: Arc<Workshop>, text: Arc<Vec<u8>>, library: Arc<Library>) -> Self {
+    pub fn new(shop: Arc<Workshop>, text: Arc<Vec<u8>>, library: Arc<Library>, recipe: Recipe) -> Self {
         let db = Database::new(shop);
-        Self { map: Sources::new(&db, text, library), db, solved: None, bots: None, bots_saw: None }
+        let map = Sources::new(&db, text, library, recipe.spacing, recipe.flood, recipe.light);
+        Self { db, map, recipe, solved: None, bots: None, bots_saw: None }
     }
 
     pub fn set_sources(&mut self, text: &Arc<Vec<u8>>, library: &Arc<Library>) {
@@ -58,6 +60,22 @@ impl Steps {
         if !Arc::ptr_eq(self.map.library(&self.db), library) {
             self.map.set_library(&mut self.db).to(library.clone());
         }
+    }
+
+    /// A stage that is off keeps its quality, and so its results, for when it is next on.
+    pub fn set_recipe(&mut self, recipe: Recipe) {
+        let (db, map) = (&mut self.db, self.map);
+        if *map.spacing(db) != recipe.spacing {
+            map.set_spacing(db).to(recipe.spacing);
+        }
+        if recipe.stages.vis && *map.flood(db) != recipe.flood {
+            map.set_flood(db).to(recipe.flood);
+            self.solved = None;
+        }
+        if recipe.stages.light && *map.light(db) != recipe.light {
+            map.set_light(db).to(recipe.light);
+        }
+        self.recipe = recipe;
     }
 
     /// Goes as far as is needed to know that the map can be built.
@@ -92,7 +110,7 @@ impl Steps {
             }
         }
         ibsp::check_tree(answered(queries::tree(db, map).as_ref())?)?;
-        answered(queries::layout(db, map).clone())??;
+        answered(queries::layout(db, map, self.recipe.stages.light).clone())??;
         let space = &answered(queries::surfaces(db, map).as_ref())?.space;
         for occupant in world.occupants.iter().filter(|occupant| {
             occupant.needs_room && space.buries(occupant.position.as_vec3() - glam::Vec3::Z)
@@ -103,7 +121,7 @@ impl Steps {
             );
             warnings.push(scene.locate(warning.hint("move it into the open"), occupant.entity, None));
         }
-        if db.shop().stages.light {
+        if self.recipe.stages.light {
             warnings.extend_from_slice(&answered(queries::lamps_and_warnings(db, map).as_ref())?.1);
         }
         Ok(())
@@ -119,13 +137,14 @@ impl Steps {
 
     /// A playable BSP, if the finished output would take much longer.
     pub fn preview(&self) -> Option<File> {
-        let (db, shop) = (&self.db, self.db.shop());
+        let (db, stages) = (&self.db, self.recipe.stages);
         let awaits_vis =
-            shop.stages.vis && self.solved != Some(queries::portals(db, self.map).as_ref()?.graph_digest);
-        let awaits_light = shop.stages.light && shop.profile == Profile::Release;
-        let awaits_bots = shop.stages.aas && self.bots_saw != self.seen_by_bots();
-        let bsp = (awaits_vis || awaits_light || awaits_bots)
-            .then(|| queries::bsp_file(db, self.map, shop.stages.vis && !awaits_vis, !awaits_light))??;
+            stages.vis && self.solved != Some(queries::portals(db, self.map).as_ref()?.graph_digest);
+        let awaits_light = stages.light && self.recipe.light.is_refined();
+        let awaits_bots = stages.aas && self.bots_saw != self.seen_by_bots();
+        let bsp = (awaits_vis || awaits_light || awaits_bots).then(|| {
+            queries::bsp_file(db, self.map, stages.vis && !awaits_vis, stages.light, !awaits_light)
+        })??;
         Some(File { extension: "bsp", bytes: bsp.0 })
     }
 
@@ -136,9 +155,11 @@ impl Steps {
 
     /// The BSP first.
     pub fn finish(&mut self) -> Result<Product, Diagnostic> {
-        let (db, map, stages) = (&self.db, self.map, self.db.shop().stages);
-        let bsp = answered(queries::bsp_file(db, map, stages.vis, true))?.0;
-        self.solved = queries::portals(db, map).as_ref().map(|tree| tree.graph_digest);
+        let (db, map, stages) = (&self.db, self.map, self.recipe.stages);
+        let bsp = answered(queries::bsp_file(db, map, stages.vis, stages.light, true))?.0;
+        if stages.vis {
+            self.solved = queries::portals(db, map).as_ref().map(|tree| tree.graph_digest);
+        }
         let portals = answered(queries::portal_file(db, map).clone())?;
         let mut product = Product {
             files: vec![

@@ -9,8 +9,8 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use rayon::ThreadPool;
 
+use super::StageReport;
 use super::cached::Cached;
-use super::{Profile, StageReport, Stages};
 use crate::bsp::{BrushPlacer, Gatherer, Partitioner, SurfaceMaker};
 use crate::light::{LampReader, Lighter, Rigger};
 use crate::source::Reader;
@@ -36,8 +36,6 @@ pub struct Memory {
 }
 
 pub struct Workshop {
-    pub profile: Profile,
-    pub stages: Stages,
     pub cached: Cached,
     pub pool: Arc<ThreadPool>,
     memory: Mutex<Memory>,
@@ -47,10 +45,8 @@ pub struct Workshop {
 }
 
 impl Workshop {
-    pub fn new(profile: Profile, stages: Stages, cached: Cached, pool: Arc<ThreadPool>) -> Self {
+    pub fn new(cached: Cached, pool: Arc<ThreadPool>) -> Self {
         Self {
-            profile,
-            stages,
             cached,
             pool,
             memory: Mutex::default(),

@@ -106,7 +106,11 @@ fn spawn(endpoint: &Endpoint) -> io::Result<()> {
     command.current_dir(endpoint.path().ancestors().last().unwrap_or(endpoint.path()));
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(endpoint.open_log()?);
     #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    {
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        // Radiant lets its listening socket leak into the compiler, and could not open it again for the next build.
+        close_fds::set_fds_cloexec_threadsafe(3, &[]);
+    }
     #[cfg(windows)]
     {
         const DETACHED_PROCESS: u32 = 0x8;

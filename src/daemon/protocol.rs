@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::build::{Profile, Report, Settings};
+use crate::build::{Profile, Recipe, Report, Settings};
 use crate::support::Diagnostic;
 
 /// The first line from each side: its fingerprint.
@@ -37,6 +37,8 @@ pub enum Command {
 pub enum Task {
     /// Build each of these maps once.
     Build { maps: Vec<PathBuf>, settings: Settings },
+    /// Build one map by a recipe. Another stage is likely to follow at once.
+    Stage { map: PathBuf, settings: Settings, recipe: Recipe },
     /// Build these maps and the maps under these folders, and again at each change.
     Watch { roots: Vec<PathBuf>, settings: Settings, poll: Option<Duration> },
 }
@@ -130,12 +132,15 @@ impl Message for Command {
     const LIMIT: u64 = 4 << 20;
 
     fn each_path(&mut self, visit: fn(&mut PathBuf)) {
-        if let Self::Run(Task::Build { maps: paths, settings } | Task::Watch { roots: paths, settings, .. }) =
-            self
-        {
-            let folders = settings.bases.iter_mut().chain(&mut settings.out).chain(&mut settings.cache);
-            paths.iter_mut().chain(folders).for_each(visit);
-        }
+        let Self::Run(task) = self else { return };
+        let (paths, settings) = match task {
+            Task::Build { maps: paths, settings } | Task::Watch { roots: paths, settings, .. } => {
+                (&mut paths[..], settings)
+            }
+            Task::Stage { map, settings, .. } => (std::slice::from_mut(map), settings),
+        };
+        let folders = settings.bases.iter_mut().chain(&mut settings.out).chain(&mut settings.cache);
+        paths.iter_mut().chain(folders).for_each(visit);
     }
 }
 

@@ -150,7 +150,7 @@ impl Shared {
             Command::Run(task) => {
                 let hangup = match task {
                     // A long build keeps sending progress, and finds out that way.
-                    Task::Build { .. } => crossbeam_channel::never(),
+                    Task::Build { .. } | Task::Stage { .. } => crossbeam_channel::never(),
                     Task::Watch { .. } => hangup_of(stream.clone())?,
                 };
                 session::run(&self.pool, task, &hangup, &mut reply)

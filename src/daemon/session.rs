@@ -9,7 +9,7 @@ use crossbeam_channel::Receiver;
 
 use super::worker::{Job, News};
 use super::{Pool, Reply, Task, watch};
-use crate::build::{Event, Settings};
+use crate::build::{Event, Recipe, Settings};
 use crate::support::Cancel;
 
 /// Where replies go. An error means that the client has gone.
@@ -19,26 +19,38 @@ pub type Client<'a> = &'a mut dyn FnMut(Reply) -> io::Result<()>;
 pub fn run(pool: &Pool, task: Task, hangup: &Receiver<()>, client: Client) -> io::Result<()> {
     let outcome = match task {
         // One map at a time: each uses every core, and together they would only need more memory.
-        Task::Build { maps, settings } => maps.iter().try_for_each(|map| build(pool, map, &settings, client)),
+        Task::Build { maps, settings } => {
+            maps.iter().try_for_each(|map| build(pool, map, &settings, None, client))
+        }
+        Task::Stage { map, settings, recipe } => build(pool, &map, &settings, Some(recipe), client),
         Task::Watch { roots, settings, poll } => watch::run(pool, roots, settings, poll, hangup, client),
     };
     pool.trim();
     outcome.and_then(|()| client(Reply::Done))
 }
 
-fn build(pool: &Pool, map: &Path, settings: &Settings, client: Client) -> io::Result<()> {
+fn build(
+    pool: &Pool,
+    map: &Path,
+    settings: &Settings,
+    recipe: Option<Recipe>,
+    client: Client,
+) -> io::Result<()> {
     let worker = pool.worker(map, settings)?;
     let (sender, inbox) = crossbeam_channel::unbounded();
     let cancel = Cancel::default();
     let listener = Box::new(move |news| drop(sender.send(news)));
-    worker.build(Job { cancel: cancel.clone(), watched: false, listener });
+    worker.build(Job { cancel: cancel.clone(), watched: false, recipe, listener });
     pool.trim();
     loop {
         match inbox.recv().map_err(|_| io::Error::other("the daemon is stopping"))? {
             News::Event(event) => client(reply_to(map, event)).inspect_err(|_| cancel.cancel())?,
             News::Ended { report, .. } => {
                 let answered = client(Reply::Report(report));
-                worker.persist();
+                // The next stage would have to wait for the cache, so that is left until the map is idle.
+                if recipe.is_none() {
+                    worker.persist();
+                }
                 return answered;
             }
         }

@@ -112,7 +112,7 @@ impl WatchedMap {
     pub fn start(&mut self, ticket: u64, listener: Box<dyn Fn(News) + Send + Sync>) {
         self.build = self.wanted.take().map(|cause| {
             let cancel = Cancel::default();
-            self.worker.build(Job { cancel: cancel.clone(), watched: true, listener });
+            self.worker.build(Job { cancel: cancel.clone(), watched: true, recipe: None, listener });
             Build { ticket, cause, cancel }
         });
     }

@@ -12,7 +12,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use parking_lot::Mutex;
 
 use super::protocol::MapStatus;
-use crate::build::{Compiler, Event, MapBuilder, Report, Request, Settings};
+use crate::build::{Compiler, Event, MapBuilder, Recipe, Report, Request, Settings};
 use crate::support::{Cancel, Diagnostic};
 
 /// A mapper who has not saved for this long is probably playing, and will not wait on the cache.
@@ -26,6 +26,8 @@ pub struct Job {
     pub cancel: Cancel,
     /// Asks for previews, and for the folders to watch.
     pub watched: bool,
+    /// In place of the settings' profile and stages.
+    pub recipe: Option<Recipe>,
     pub listener: Box<dyn Fn(News) + Send + Sync>,
 }
 
@@ -160,7 +162,12 @@ impl State {
 
     fn build(&mut self, job: &Job) {
         let listener = |event| (job.listener)(News::Event(event));
-        let request = Request { cancel: job.cancel.clone(), preview: job.watched, listener: Some(&listener) };
+        let request = Request {
+            cancel: job.cancel.clone(),
+            preview: job.watched,
+            listener: Some(&listener),
+            recipe: job.recipe,
+        };
         let outcome = self.guarded(|builder| {
             request
                 .cancel

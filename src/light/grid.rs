@@ -48,6 +48,8 @@ pub struct Lattice {
 pub struct Block([IVec3; 2]);
 
 impl Lattice {
+    pub const EMPTY: Self = Self { cell: USUAL_CELL, first: IVec3::ZERO, count: IVec3::ZERO };
+
     pub fn new(world: &Keys, bounds: Bounds) -> Self {
         let asked = Some(asked_cell(world)).filter(|size| size.min_element() > 0.0).unwrap_or(USUAL_CELL);
         let mut cell = asked.floor().clamp(Vec3::splat(8.0), Vec3::splat(65536.0));

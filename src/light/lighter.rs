@@ -20,8 +20,6 @@ use crate::bsp::{Space, Surface};
 use crate::geometry::{Index, Item};
 use crate::support::{Cancelled, Digest, Memo, Monitor, Tally};
 
-const BOUNCES: usize = 4;
-
 pub struct Lighting {
     /// For each drawn surface.
     pub surfaces: Vec<Arc<Lit>>,
@@ -38,8 +36,10 @@ pub struct Lighter {
     direct: BTreeMap<u32, Pass>,
     lit: Memo<Arc<Lit>>,
     blocks: Memo<Arc<[GridPoint]>>,
-    bounces: [Pass; BOUNCES],
+    bounces: Vec<Pass>,
     dirt: Memo<Arc<[[f32; LANES]]>>,
+    /// Without this, `dirt` holds nothing for each tile.
+    with_dirt: bool,
     /// What `dirt` was traced in.
     dirt_tracer: Option<Arc<Tracer>>,
 }
@@ -112,6 +112,8 @@ impl Lighter {
         rig: &Rig,
         lamps: &Lamps,
         direct: &Lighting,
+        bounces: u8,
+        with_dirt: bool,
         monitor: &Monitor,
     ) -> Result<Lighting, Cancelled> {
         let ambience = &lamps.ambience;
@@ -123,13 +125,16 @@ impl Lighter {
             .replace(rig.tracer.clone())
             .map(|old| rig.tracer.casters.changed_places(&old.casters))
             .unwrap_or_default();
+        if std::mem::replace(&mut self.with_dirt, with_dirt) != with_dirt {
+            self.dirt = Memo::default();
+        }
         let cleanness = tiles.map_locally(&mut self.dirt, &changed, dirt::DEPTH + 1.0, |tile| {
-            dirt::cleanness(tile, &rig.tracer).into()
+            if with_dirt { dirt::cleanness(tile, &rig.tracer).into() } else { Arc::default() }
         });
         let cleanness: rustc_hash::FxHashMap<_, _> =
             tiles.iter().map(|tile| tile.id).zip(cleanness).collect();
         let dirt_field = |(surface, fixture): (&Item<Surface>, &Arc<Fixture>)| {
-            let is_exempt = surface.style.material.traits.contains(Traits::NO_DIRT);
+            let is_exempt = !with_dirt || surface.style.material.traits.contains(Traits::NO_DIRT);
             let tiles: Vec<_> = fixture.probe.tiles.iter().map(|tile| &cleanness[&tile.id]).collect();
             Field::measured(surface, &fixture.probe, |[tile, packet, lane]| {
                 Vec3::splat(if is_exempt { 1.0 } else { tiles[tile][packet][lane] })
@@ -146,6 +151,7 @@ impl Lighter {
             })
             .collect();
         let mut total = latest.clone();
+        self.bounces.resize_with(bounces.into(), Pass::default);
         for pass in &mut self.bounces {
             let reflect = |(surface, field): (&Item<Surface>, &Field)| {
                 sources::reflected(surface, |point| field.at(surface, point))
@@ -198,7 +204,9 @@ fn direct_field(
         let luxels = surface
             .chart
             .filter(|_| radius > 0.0)
-            .map_or(0, |chart| ((radius / chart.spacing as f32) as i32).max(1));
+            .map_or(surface.chart.map_or(0, |_| ambience.blur), |chart| {
+                ((radius / chart.spacing as f32) as i32).max(1)
+            });
         Field::of_pass(surface, fixture.direct_probe(), pass).blurred(luxels)
     };
     let blurred = passes.range(1..).map(|(&blur, pass)| layer(blur, pass));

@@ -50,12 +50,16 @@ pub struct Rigger {
     fixtures: Memo<Arc<Fixture>>,
     block_probes: Memo<Arc<Probe>>,
     casters: Memo<Option<Item<Caster>>>,
+    /// How `fixtures` were made.
+    supersample: bool,
     last: Option<Arc<Rig>>,
 }
 
 impl Rigger {
-    /// `supersample` must be the same at every call.
     pub fn rig(&mut self, surfaces: &Arc<Surfaces>, lattice: Lattice, supersample: bool) -> Arc<Rig> {
+        if self.supersample != supersample {
+            *self = Self { supersample, ..Self::default() };
+        }
         let (space, last) = (&surfaces.space, self.last.take());
         let changed = space.changed_places(last.as_ref().map(|last| &last.surfaces.space));
         let blocks = last

@@ -133,7 +133,7 @@ pub struct SurfaceMaker {
 }
 
 impl SurfaceMaker {
-    /// `spacing` is the usual distance between lightmap samples, and must be the same at every call.
+    /// `spacing` is the usual distance between lightmap samples.
     pub fn make(&mut self, space: Space, spacing: u32) -> Surfaces {
         let Space { geometry, partition } = &space;
         if self.last.as_ref().is_some_and(|(last, _)| !Arc::ptr_eq(&last.geometry.library, &geometry.library))
@@ -166,7 +166,7 @@ impl SurfaceMaker {
         let cells: Vec<_> = members.chunk_by(|a, b| a.0 == b.0).collect();
         let merged = self.cells.update(
             &cells,
-            |cell| cell.iter().map(|&(_, digest, _)| digest).sum(),
+            |cell| cell.iter().map(|&(_, digest, _)| digest).sum::<Digest>().and(spacing),
             |cell| {
                 merge::surfaces(cell.iter().flat_map(|&(.., surfaces)| surfaces), spacing, &geometry.library)
                     .into_iter()

@@ -33,6 +33,8 @@ pub struct Ambience {
     pub vertex_floor: Vec3,
     pub grid_floor: Vec3,
     pub ceiling: f32,
+    /// The least that direct light is blurred, in samples.
+    pub blur: i32,
 }
 
 /// All that entities add to lighting. Moving an item leaves it equal.
@@ -42,6 +44,14 @@ pub struct Lamps {
     pub ambience: Ambience,
     /// False if the world says `_noshadersun`.
     pub shader_suns: bool,
+}
+
+impl Lamps {
+    /// The same, with all direct light blurred by a sample.
+    pub fn filtered(&self) -> Self {
+        let ambience = Ambience { blur: 1, ..self.ambience };
+        Self { entities: self.entities.iter().cloned().collect(), ambience, ..*self }
+    }
 }
 
 impl PartialEq for Lamps {
@@ -106,6 +116,7 @@ impl Ambience {
         let colour = world.vector("_color").filter(|&colour| colour != DVec3::ZERO).unwrap_or(DVec3::ONE);
         let level = |names: &str| (colour * world.number(names).unwrap_or(0.0)).as_vec3();
         Self {
+            blur: 0,
             ambient: level("_ambient ambient"),
             lightmap_floor: level("_minlight"),
             vertex_floor: level("_minvertexlight _minlight"),
