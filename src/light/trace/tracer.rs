@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::occluder::Occluder;
 use super::{Bvh, Caster, Rays, Sense, Shaft};
 use crate::geometry::{Bounds, Index, Item};
-use crate::light::lanes::{self, LANES, Mask, Stored, bits, only};
+use crate::light::lanes::{self, Mask, Stored, bits, only};
 use crate::support::Digest;
 
 /// Longer than any line through the world, in units.
@@ -115,7 +115,8 @@ impl Tracer {
         }
         for at in 0..recent.0.len() {
             let Some(occluder) = recent.0[at] else { break };
-            live &= !occluder.meet(rays, live).0;
+            let (hits, t) = occluder.meet(rays, live);
+            live &= !hits | within_cell(sense, rays, t);
             if live == 0 {
                 recent.0.swap(0, at);
                 return (0, None);
@@ -123,6 +124,7 @@ impl Tracer {
         }
         let shaft = Shaft::between(rays.origin.bounds(live), ends);
         let mut filters = SmallVec::<[_; 4]>::new();
+        let (mut screened, mut screen) = (0, rays.start);
         for (bvh, is_gone) in self.hierarchies() {
             let mut walk = bvh.walk();
             while let Some(occluder) = walk.next(simd, &shaft) {
@@ -137,14 +139,22 @@ impl Tracer {
                     filters.push((occluder, hits, (rays.origin + rays.step * t).store()));
                     continue;
                 }
-                live &= !hits;
+                let near = hits & within_cell(sense, rays, t);
+                if near != 0 {
+                    (screened, screen) = (screened | near, screen.min(only(near, t, FAR)));
+                }
+                live &= !hits | near;
                 if live == 0 {
                     recent.0 = [Some(occluder), recent.0[0]];
                     return (0, None);
                 }
             }
         }
-        (live, (!filters.is_empty()).then(|| tint(&mut filters, live)))
+        if filters.is_empty() && screened & live == 0 {
+            return (live, None);
+        }
+        let beyond = only(screened, (-screen / rays.start + 1.0) * 0.5, 1.0).to_array();
+        (live, Some(tint([beyond; 3], &mut filters, live)))
     }
 
     /// Which of the `live` rays meet the given sky, and where they should stop.
@@ -185,6 +195,13 @@ impl Tracer {
     }
 }
 
+/// A grid point stands for its whole cell, and the engine lends its light to whoever is in it. So a wall that
+/// passes through the cell stops only the share of a ray that belongs to the near side.
+#[inline(always)]
+fn within_cell<S: Simd>(sense: &Sense, rays: &Rays<S>, t: f32x16<S>) -> Mask {
+    if sense.grid { bits(t.simd_le(rays.start)) } else { 0 }
+}
+
 #[inline(always)]
 fn whole_shaft<S: Simd>(rays: &Rays<S>, live: Mask) -> Shaft {
     Shaft::between(rays.origin.bounds(live), (rays.origin + rays.step * rays.end).bounds(live))
@@ -212,9 +229,9 @@ impl Bvh {
 }
 
 /// Multiplies in the order of the ids, since rounding would otherwise tell the order of the search.
-fn tint(filters: &mut [(&Occluder, Mask, Stored)], live: Mask) -> Stored {
+fn tint(mut tint: Stored, filters: &mut [(&Occluder, Mask, Stored)], live: Mask) -> Stored {
     filters.sort_unstable_by_key(|(occluder, ..)| occluder.id);
-    let mut tint = [[1.0; LANES]; 3];
+
     for (occluder, hits, points) in filters {
         for (lane, filter) in
             lanes::each(*hits & live).filter_map(|lane| Some((lane, occluder.filter.as_ref()?)))
