@@ -30,3 +30,18 @@ pub struct Visibility {
     pub row_bytes: u32,
     pub rows: Vec<u8>,
 }
+
+/// The light that was traced for one version of a map, from which a later version's can be corrected.
+#[derive(Archive, Serialize)]
+pub struct TracedLight {
+    pub source: Vec<u8>,
+    pub tiles: Vec<TracedTile>,
+}
+
+#[derive(Archive, Serialize)]
+pub struct TracedTile {
+    /// Digests of the lights and occluders, and of the tile.
+    pub key: [[u64; 2]; 2],
+    /// Rows of sixteen little-endian 32-bit sums.
+    pub sums: Vec<u8>,
+}

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use super::cached::{Cached, Product};
 use super::publish::{File, Publisher};
 use super::steps::{Failure, Steps};
+use super::traced;
 use super::workshop::{STAGES, Workshop};
 use super::{Compiler, Event, Recipe, Report, Settings};
 use crate::assets::Library;
@@ -124,6 +125,7 @@ impl MapBuilder {
         let last = match unchanged.or_else(|| (self.steps.is_none() && !is_compiled).then(cached)?) {
             Some(last) => last,
             None => {
+                let is_cold = self.steps.is_none();
                 let mut steps = self
                     .steps
                     .take()
@@ -135,6 +137,11 @@ impl MapBuilder {
                     if is_compiled {
                         Ok(steps.bots_for(&text)?)
                     } else {
+                        if let Some((text, saved)) =
+                            is_cold.then(|| traced::find(&shop, &self.path, recipe)).flatten()
+                        {
+                            steps.resume(text, saved);
+                        }
                         self.compile(&mut steps, &shop, run)
                     }
                 };
@@ -143,6 +150,7 @@ impl MapBuilder {
                 let product = product.map_err(|Cancelled| Failure::Cancelled)??;
                 if !is_compiled {
                     shop.cached.keep_finished(&text, &library, recipe, &product);
+                    traced::keep_if_slow(&shop, &self.path, recipe, &text);
                 }
                 Last { text, library, recipe, product }
             }

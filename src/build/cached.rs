@@ -5,6 +5,7 @@
 //! | the read sets of a source | its bytes and the recipe |
 //! | finished outputs | the same, and one read set |
 //! | visibility | the portals, and the quality |
+//! | traced light | the map's name and the quality of light: it is checked tile by tile |
 //! | bot navigation | the collision and entities that bots read |
 //!
 //! No path, time or thread count is in any key. Nothing is written until [`Cached::persist`].
@@ -36,12 +37,13 @@ pub struct Product {
 type Deferred = Box<dyn FnOnce(&Store, &mut Batch) + Send>;
 
 pub struct Cached {
-    store: Option<Arc<Store>>,
+    pub(super) store: Option<Arc<Store>>,
+
     /// Only the latest result of each kind is worth writing.
     unsaved: Mutex<BTreeMap<&'static str, Deferred>>,
 }
 
-fn key(kind: &str, content: &[u8]) -> KeyBuilder {
+pub(super) fn key(kind: &str, content: &[u8]) -> KeyBuilder {
     let mut key = Key::builder(kind);
     key.put(FINGERPRINT.as_bytes()).put(content);
     key
@@ -66,7 +68,7 @@ impl Cached {
         Self { store, unsaved: Mutex::default() }
     }
 
-    fn defer(&self, kind: &'static str, write: impl FnOnce(&Store, &mut Batch) + Send + 'static) {
+    pub(super) fn defer(&self, kind: &'static str, write: impl FnOnce(&Store, &mut Batch) + Send + 'static) {
         if self.store.is_some() {
             self.unsaved.lock().insert(kind, Box::new(write));
         }

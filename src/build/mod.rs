@@ -9,6 +9,7 @@ mod recipe;
 mod report;
 mod settings;
 mod steps;
+mod traced;
 mod workshop;
 
 pub use builder::{MapBuilder, Request};

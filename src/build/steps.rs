@@ -11,6 +11,7 @@ use super::{Recipe, cached::Product};
 use crate::aas;
 use crate::assets::Library;
 use crate::bsp::Blocked;
+use crate::light::Saved;
 use crate::output::{self, ibsp, text};
 use crate::support::{Diagnostic, Digest, Tally};
 
@@ -76,6 +77,18 @@ impl Steps {
             map.set_light(db).to(recipe.light);
         }
         self.recipe = recipe;
+    }
+
+    /// Brings a new database to the state in which it lit `text`, with no tracing if the game files still agree.
+    pub fn resume(&mut self, text: Vec<u8>, saved: Saved) {
+        let (latest, library) = (self.map.text(&self.db).clone(), self.map.library(&self.db).clone());
+        self.set_sources(&Arc::new(text), &library);
+        self.db.shop().recall(|memory| memory.lighter.saved = saved);
+        if self.check(&mut Vec::new()).is_ok() {
+            queries::finished_light(&self.db, self.map);
+        }
+        self.db.shop().recall(|memory| memory.lighter.saved = Saved::default());
+        self.set_sources(&latest, &library);
     }
 
     /// Goes as far as is needed to know that the map can be built.

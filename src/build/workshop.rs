@@ -87,6 +87,11 @@ impl Workshop {
         self.try_run(stage, |memory, _| Ok(work(memory)))
     }
 
+    /// Uses a stage's memory for something other than the stage, which cannot be cancelled.
+    pub fn recall<T>(&self, with: impl FnOnce(&mut Memory) -> T) -> T {
+        with(&mut self.memory.lock())
+    }
+
     pub fn timed<T>(&self, stage: &'static str, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = work();

@@ -10,7 +10,7 @@ use super::colour::{Field, Lit};
 use super::dirt;
 use super::grid::GridPoint;
 use super::lanes::LANES;
-use super::pass::{Pass, Setting};
+use super::pass::{Pass, Saved, Setting};
 use super::rig::{Fixture, Rig};
 use super::sources::{self, Ambience, Lamps, Light};
 use super::tile::{Probe, Tile};
@@ -42,6 +42,8 @@ pub struct Lighter {
     with_dirt: bool,
     /// What `dirt` was traced in.
     dirt_tracer: Option<Arc<Tracer>>,
+    /// From [`save`](Self::save), in this process or another.
+    pub saved: Saved,
 }
 
 impl Lighter {
@@ -67,6 +69,7 @@ impl Lighter {
             self.direct.entry(blur).or_default().update(
                 &rig.tiles,
                 Setting { lights, tracer: rig.tracer.clone() },
+                &self.saved,
                 monitor,
             )?;
         }
@@ -162,6 +165,7 @@ impl Lighter {
             pass.update(
                 &tiles,
                 Setting { lights: lights.into_iter().collect(), tracer: rig.tracer.clone() },
+                &self.saved,
                 monitor,
             )?;
             latest = surfaces()
@@ -184,6 +188,13 @@ impl Lighter {
             .map(|(surface, field)| Arc::new(field.finish(surface, ambience)))
             .collect();
         Ok(Lighting { surfaces, grid: direct.grid.clone() })
+    }
+
+    /// All that has been traced for the latest result.
+    pub fn save(&self) -> Saved {
+        let mut saved = Saved::default();
+        self.direct.values().chain(&self.bounces).for_each(|pass| pass.save(&mut saved));
+        saved
     }
 
     /// Of tiles under direct light.

@@ -19,5 +19,6 @@ mod trace;
 
 pub use grid::Lattice;
 pub use lighter::{Lighter, Lighting};
+pub use pass::Saved;
 pub use rig::{Rig, Rigger};
 pub use sources::{LampReader, Lamps};

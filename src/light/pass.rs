@@ -33,6 +33,15 @@ pub struct Sums {
     pub digest: Digest,
 }
 
+impl Setting {
+    fn digest(&self) -> Digest {
+        self.lights.digest().then(self.tracer.casters.digest())
+    }
+}
+
+/// Sums that outlive the process, by setting and tile. They spare the tracing when the same setting comes again.
+pub type Saved = FxHashMap<[Digest; 2], Arc<[[i32; LANES]]>>;
+
 /// How one setting differs from an older one.
 struct Correction {
     old: Arc<Setting>,
@@ -55,6 +64,7 @@ impl Pass {
         &mut self,
         tiles: &Index<Tile>,
         setting: Setting,
+        saved: &Saved,
         monitor: &Monitor,
     ) -> Result<(), Cancelled> {
         self.updates += 1;
@@ -85,7 +95,8 @@ impl Pass {
             monitor.check().ok()?;
             let values = match known {
                 Some((correction, values)) => correction.apply(*at, &tiles[*at], values, &setting),
-                None => from_nothing(&tiles[*at], &setting),
+                None => recalled(&tiles[*at], &setting, saved)
+                    .unwrap_or_else(|| from_nothing(&tiles[*at], &setting)),
             };
             monitor.advance(1);
             Some((
@@ -110,10 +121,25 @@ impl Pass {
         &self.tiles[&tile.id].1
     }
 
+    /// Adds the sums of the latest update to `saved`.
+    pub fn save(&self, saved: &mut Saved) {
+        if let [(_, setting)] = &self.settings[..] {
+            let setting = setting.digest();
+            saved.extend(self.tiles.iter().map(|(&tile, (_, sums))| ([setting, tile], sums.values.clone())));
+        }
+    }
+
     /// Of tiles.
     pub fn tally(&self) -> Tally {
         self.tally
     }
+}
+
+fn recalled(tile: &Item<Tile>, setting: &Setting, saved: &Saved) -> Option<Arc<[[i32; LANES]]>> {
+    saved
+        .get(&[setting.digest(), tile.id])
+        .filter(|values| values.len() == tile.packets.len() * channels(tile))
+        .cloned()
 }
 
 fn from_nothing(tile: &Item<Tile>, setting: &Setting) -> Arc<[[i32; LANES]]> {
