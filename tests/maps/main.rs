@@ -9,6 +9,7 @@ mod edits;
 mod entities;
 mod example;
 mod incremental;
+mod layers;
 mod leaks;
 mod light_grid;
 mod lightmaps;
