@@ -46,7 +46,11 @@ pub(super) fn of_surface(surface: &Surface, partition: &Partition) -> Leaves {
             partition.touch(&corners, margin, &mut list);
             continue;
         }
-        let sides: &[f64] = if material.traits.contains(Traits::TWO_SIDED) { &[1.0, -1.0] } else { &[1.0] };
+        let sides: &[f64] = if material.traits.intersects(Traits::TWO_SIDED | Traits::INVERT) {
+            &[1.0, -1.0]
+        } else {
+            &[1.0]
+        };
         for side in sides {
             partition.pour(
                 corners.into_iter().collect(),

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Mesh, Vertex};
+use super::{Bounds, Mesh, Vertex};
 
 /// A patch whose longest curved span is up to this long, in units, gets two steps to a span; each doubling of the
 /// length doubles them. A glowing patch gives a light for each step, so this is as coarse as mappers are used to.
@@ -35,6 +35,11 @@ impl ControlGrid {
     pub fn rim(&self) -> impl Iterator<Item = [Vec3; 3]> + '_ {
         let spans = (0..2).flat_map(|axis| (0..self.spans(axis)).map(move |span| (axis, span)));
         spans.flat_map(|(axis, span)| self.span_lines(axis, span).step_by(self.size[1 - axis] - 1))
+    }
+
+    /// The surface lies within this.
+    pub fn bounds(&self) -> Bounds {
+        self.points.iter().map(|point| point.position).collect()
     }
 
     pub fn spans(&self, axis: usize) -> usize {

@@ -74,7 +74,7 @@ pub(super) fn lay_out(surface: &mut Surface, usual_spacing: u32) {
                 surface.mesh = grid.tessellate();
                 return;
             }
-            bounds = grid.points.iter().map(|point| point.position).collect();
+            bounds = grid.bounds();
             (normal, &mut grid.points[..])
         }
         Form::Soup | Form::Flare(_) => return,

@@ -93,9 +93,7 @@ impl Surface {
         self.digest_into(&mut digester);
         let bounds = match &self.form {
             Form::Flare(flare) => Bounds::point(flare.position),
-            Form::Patch(grid) => {
-                grid.points.iter().map(|point| point.position).collect::<Bounds>().grown(grid.error())
-            }
+            Form::Patch(grid) => grid.bounds().grown(grid.error()),
             _ => self.mesh.bounds(),
         };
         // Its box takes in all the places that the engine can move it to.

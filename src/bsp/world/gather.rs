@@ -102,6 +102,10 @@ impl<'a> Plan<'a> {
         plan.owners.extend((0..roles.len()).filter(|&at| roles[at] == Role::Model));
         let targets = Targets::new(scene);
         for (at, &role) in roles.iter().enumerate() {
+            plan.warnings.extend(
+                role.unsupported_keys(&scene.entities[at].keys)
+                    .map(|warning| scene.locate(warning, at, None)),
+            );
             if let Err(problem) = plan.add_entity(scene, at, role, &targets, library) {
                 plan.warnings.push(scene.locate(problem, at, None));
             }
@@ -259,7 +263,7 @@ impl Job<'_> {
         let material = prepared.material(library, &patch.shader);
         let mut grid = patch.grid.clone();
         grid.points.iter_mut().for_each(|point| point.position += shift.as_vec3());
-        let bounds: Bounds = grid.points.iter().map(|point| point.position).collect();
+        let bounds = grid.bounds();
         let in_world = bounds.min.abs().max(bounds.max.abs()).max_element() <= WORLD_LIMIT as f32;
         let mesh = grid.tessellate();
         if mesh.triangles.is_empty() || !in_world {
@@ -287,7 +291,7 @@ impl Job<'_> {
 fn bounds_of(shape: &Shape) -> Bounds {
     match shape {
         Shape::Brush(faces) => solid::bounds_of(faces),
-        Shape::Patch(patch) => patch.grid.points.iter().map(|point| point.position).collect(),
+        Shape::Patch(patch) => patch.grid.bounds(),
         Shape::Sheet(sheet) => sheet.mesh().bounds(),
     }
 }

@@ -205,8 +205,8 @@ fn detail_boxes(surfaces: &Surfaces) -> FxHashMap<usize, Bounds> {
     }
     let groups = Regions::new(patches.len(), joins.into_iter());
     let mut boxes = vec![Bounds::EMPTY; patches.len()];
-    for (number, (_, surface, _)) in patches.iter().enumerate() {
-        boxes[groups.of(number)] = boxes[groups.of(number)].union(surface.bounds);
+    for (number, (.., grid)) in patches.iter().enumerate() {
+        boxes[groups.of(number)] = boxes[groups.of(number)].union(grid.bounds());
     }
     patches.iter().enumerate().map(|(number, &(at, ..))| (at, boxes[groups.of(number)])).collect()
 }
