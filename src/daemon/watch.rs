@@ -26,8 +26,10 @@ const SETTLE: Duration = Duration::from_millis(500);
 const BUILDS_AT_ONCE: usize = 2;
 
 /// The game files that a build may read. Our outputs, and the engine's logs and settings, are not among them.
-const ASSET_EXTENSIONS: &[&str] =
-    &["pk3", "pk4", "shader", "txt", "tga", "jpg", "png", "webp", "md3", "ase", "obj", "mtl", "skin"];
+const ASSET_EXTENSIONS: &[&str] = &[
+    "pk3", "pk4", "shader", "mtr", "txt", "tga", "jpg", "png", "dds", "webp", "bmp", "pcx", "md3", "ase",
+    "lwo", "obj", "mtl", "skin",
+];
 
 struct Watch<'a> {
     pool: &'a Pool,
