@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::output::aas;
-use crate::support::Diagnostic;
+use crate::support::{Diagnostic, replace};
 
 /// Every kind of file that a build makes.
 pub const EXTENSIONS: [&str; 4] = ["bsp", "prt", "aas", "lin"];
@@ -96,9 +96,7 @@ impl Publisher {
                 // Freeing the old file takes longer than writing the new. While it is open, that waits.
                 let old = Some(self.path(file.extension)).filter(|old| cfg!(unix) && old.is_file());
                 replaced.extend(old.and_then(|old| fs::File::open(old).ok()));
-                temporary
-                    .persist(self.path(file.extension))
-                    .map_err(|error| self.failure(file, &error.error))?;
+                replace(temporary, &self.path(file.extension)).map_err(|error| self.failure(file, &error))?;
                 count += 1;
             }
             self.written.insert(

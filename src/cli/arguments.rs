@@ -1,17 +1,22 @@
 //! The commands and flags, and their help.
 
+use std::ffi::OsString;
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
 use serde::Deserialize;
 
+use super::dropin::{BSPC_HELP, Q3MAP2_HELP};
+use super::init::{self, InitFlags};
 use crate::build::Profile;
 
 const EXAMPLES: &str = "\
 Examples:
-  hotbrush watch maps/                  rebuild each map as it is saved
+  hotbrush init                         find the game, and write config.toml
+  hotbrush watch --play                 rebuild each map as it is saved, and reload it in the game
   hotbrush build maps/arena.map         build one map
   hotbrush status                       see what the daemon is doing
 
@@ -26,9 +31,17 @@ Examples:
 
 const WATCH_EXAMPLES: &str = "\
 Examples:
+  hotbrush watch --play
   hotbrush watch maps/ --base ~/quake3/baseq3
   hotbrush watch maps/arena.map --profile draft --stages bsp,light
   hotbrush watch /mnt/share/maps --poll=500";
+
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  source <(hotbrush completions bash)                                    in ~/.bashrc
+  source <(hotbrush completions zsh)                                     in ~/.zshrc, after compinit
+  hotbrush completions fish | source                                     in config.fish
+  hotbrush completions powershell | Out-String | Invoke-Expression       in $PROFILE";
 
 /// An incremental map compiler for Quake 3
 #[derive(Parser)]
@@ -43,6 +56,9 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Find the game and the maps, write config.toml, and say what to tell the editor
+    #[command(after_help = init::EXAMPLES)]
+    Init(InitFlags),
     /// Compile maps, and return when their output is finished
     #[command(after_help = BUILD_EXAMPLES)]
     Build(BuildFlags),
@@ -54,6 +70,9 @@ pub enum Command {
         /// Look for changes every MS milliseconds, for network drives that report none
         #[arg(long, value_name = "MS", num_args = 0..=1, require_equals = true, default_missing_value = "250")]
         poll: Option<NonZeroU64>,
+        /// Start the game on the map that was saved last, and reload it after each build
+        #[arg(long)]
+        play: bool,
     },
     /// Show the daemon, and the maps that it holds
     Status,
@@ -75,6 +94,22 @@ pub enum Command {
         #[command(flatten)]
         flags: CacheFlags,
     },
+    /// Take q3map2's command line, for an editor's build menu
+    #[command(name = "q3map2", after_help = Q3MAP2_HELP)]
+    Q3map2(ToolWords),
+    /// Take bspc's command line, for an editor's build menu
+    #[command(after_help = BSPC_HELP)]
+    Bspc(ToolWords),
+    /// Print a script that completes commands and flags in a shell
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
+    Completions { shell: Shell },
+}
+
+#[derive(Args)]
+pub struct ToolWords {
+    /// The tool's own flags, and a file
+    #[arg(value_name = "WORD", trailing_var_arg = true, allow_hyphen_values = true)]
+    pub words: Vec<OsString>,
 }
 
 #[derive(Clone, Copy, Subcommand)]
@@ -87,7 +122,7 @@ pub enum CacheAction {
     Gc,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct BuildFlags {
     /// Maps, or folders to search for them [default: the current folder]
     #[arg(value_name = "PATH")]
@@ -120,7 +155,7 @@ pub struct BuildFlags {
     pub cache: CacheFlags,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct CacheFlags {
     /// The disk cache's folder [default: in the user's cache folder]
     #[arg(long = "cache", global = true, value_name = "DIR")]

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::arguments::BuildFlags;
 use super::options::{BuildOptions, Context};
+use super::play::Player;
 use super::reporter::Reporter;
 use super::{Failure, Outcome, diagnostics};
 use crate::daemon::{self, Connection, Endpoint, Pool, Reply, Sources, Task, output_clashes};
@@ -21,14 +22,22 @@ pub fn build(flags: &BuildFlags, json: bool) -> Outcome {
         let error = Diagnostic::error("no-maps", format!("there is no .map file in {}", roots.join(" or ")));
         return Err(Failure::usage(error.hint("name a map or a folder of maps: hotbrush build maps/")));
     }
-    execute(Task::Build { maps, settings: options.settings }, options.daemon, json)
+    execute(Task::Build { maps, settings: options.settings }, options.daemon, json, None)
 }
 
-pub fn watch(flags: &BuildFlags, poll_ms: Option<NonZeroU64>, json: bool) -> Outcome {
-    let options = Context::load(&flags.cache)?.build(flags)?;
-    find_maps(&options)?;
+pub fn watch(flags: &BuildFlags, poll_ms: Option<NonZeroU64>, play: bool, json: bool) -> Outcome {
+    let context = Context::load(&flags.cache)?;
+    let options = context.build(flags)?;
+    let maps = find_maps(&options)?.maps;
+    let engine = play.then(|| context.engine(&options.settings.bases)).transpose()?;
+    let player = engine.map(|engine| Player::start(engine, maps));
     let poll = poll_ms.or(options.poll_ms).map(|ms| Duration::from_millis(ms.get()));
-    execute(Task::Watch { roots: options.roots, settings: options.settings, poll }, options.daemon, json)
+    execute(
+        Task::Watch { roots: options.roots, settings: options.settings, poll },
+        options.daemon,
+        json,
+        player,
+    )
 }
 
 fn find_maps(options: &BuildOptions) -> Result<Sources, Failure> {
@@ -39,11 +48,25 @@ fn find_maps(options: &BuildOptions) -> Result<Sources, Failure> {
     }
 }
 
-fn execute(task: Task, use_daemon: bool, json: bool) -> Outcome {
+fn execute(task: Task, use_daemon: bool, json: bool, mut player: Option<Player>) -> Outcome {
     let watching = matches!(task, Task::Watch { .. });
     let mut reporter = Reporter::new(json, watching);
-    // With nobody reading, a watch has no purpose left; a build still has its outputs to write.
-    let mut show = |reply| reporter.show(reply).or_else(|error| if watching { Err(error) } else { Ok(()) });
+    carry_out(task, use_daemon, &mut |reply| {
+        if let (Some(player), Reply::Report(report)) = (&mut player, &reply) {
+            player.hear(report);
+        }
+        // With nobody reading, a watch has no purpose left; a build still has its outputs to write.
+        reporter.show(reply).or_else(|error| if watching { Err(error) } else { Ok(()) })
+    })?;
+    Ok(reporter.finish())
+}
+
+/// Runs `task` until it ends or `show` fails.
+pub fn carry_out(
+    task: Task,
+    use_daemon: bool,
+    show: &mut dyn FnMut(Reply) -> io::Result<()>,
+) -> Result<(), Failure> {
     match use_daemon.then(|| connect(&task)).flatten() {
         Some((endpoint, mut connection)) => loop {
             let reply = connection.receive().map_err(|error| lost(&endpoint, &error))?;
@@ -54,7 +77,7 @@ fn execute(task: Task, use_daemon: bool, json: bool) -> Outcome {
         None => {
             // The process is about to exit, which frees memory faster than dropping it would.
             let pool = ManuallyDrop::new(Pool::new(0));
-            let outcome = daemon::run(&pool, task, &crossbeam_channel::never(), &mut show);
+            let outcome = daemon::run(&pool, task, &crossbeam_channel::never(), show);
             diagnostics::show(&pool.close(), None);
             if let Err(error) = outcome
                 && error.kind() != io::ErrorKind::BrokenPipe
@@ -63,7 +86,7 @@ fn execute(task: Task, use_daemon: bool, json: bool) -> Outcome {
             }
         }
     }
-    Ok(reporter.finish())
+    Ok(())
 }
 
 /// The daemon only makes builds faster, so being without one is a warning.

@@ -39,6 +39,7 @@ pub struct Keys {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct WatchKeys {
     pub poll_ms: Option<NonZeroU64>,
+    pub engine: Option<Spanned<Vec<String>>>,
 }
 
 #[derive(Default, Deserialize)]

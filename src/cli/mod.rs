@@ -8,13 +8,19 @@ mod compile;
 mod config;
 mod control;
 mod diagnostics;
+mod dropin;
+mod games;
+mod init;
+mod markup;
 mod options;
+mod play;
 mod reporter;
 mod terminal;
+mod trail;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::support::Diagnostic;
 use arguments::{Arguments, Command};
@@ -42,14 +48,18 @@ type Outcome = Result<bool, Failure>;
 
 /// Runs the `hotbrush` command with this process's arguments. The process should exit when it returns.
 pub fn run() -> ExitCode {
-    let Arguments { command, json } = Arguments::parse();
+    let Arguments { command, json } = Arguments::parse_from(dropin::arguments());
     let outcome = match command {
+        Command::Init(flags) => init::run(&flags, json),
         Command::Build(flags) => compile::build(&flags, json),
-        Command::Watch { flags, poll } => compile::watch(&flags, poll, json),
+        Command::Watch { flags, poll, play } => compile::watch(&flags, poll, play, json),
         Command::Status => control::status(json),
         Command::Stop => control::stop(json),
         Command::Daemon { idle, quiet } => control::daemon(idle, quiet),
         Command::Cache { action, flags } => cache::run(action, &flags, json),
+        Command::Q3map2(tool) => dropin::q3map2(tool.words, json),
+        Command::Bspc(tool) => dropin::bspc(tool.words, json),
+        Command::Completions { shell } => print_completions(shell),
     };
     let (status, error) = match outcome {
         Ok(true) => return ExitCode::SUCCESS,
@@ -59,4 +69,12 @@ pub fn run() -> ExitCode {
     };
     diagnostics::show(&[*error], None);
     ExitCode::from(status)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Outcome {
+    // By way of memory, since the generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "hotbrush", &mut script);
+    let _ = terminal::print(String::from_utf8_lossy(&script).trim_end());
+    Ok(true)
 }

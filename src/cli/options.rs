@@ -8,9 +8,10 @@ use std::path::{Component, Path, PathBuf};
 use directories::ProjectDirs;
 use toml::Spanned;
 
-use super::Failure;
 use super::arguments::{BuildFlags, CacheFlags, Stage};
 use super::config::Config;
+use super::play::Engine;
+use super::{Failure, games};
 use crate::build::{Settings, Stages};
 use crate::daemon::has_extension;
 use crate::support::Diagnostic;
@@ -47,6 +48,11 @@ impl Context {
         let here = std::env::current_dir().map_err(|error| {
             Failure::usage(Diagnostic::error("bad-path", format!("cannot find the current folder: {error}")))
         })?;
+        Self::at(here, flags)
+    }
+
+    /// As if the absolute path `here` were the current folder.
+    pub fn at(here: PathBuf, flags: &CacheFlags) -> Result<Self, Failure> {
         let config = Config::load(flags.config.as_ref().map(|path| resolve(&here, path)), &here)?;
         Ok(Self { here, config })
     }
@@ -82,6 +88,25 @@ impl Context {
             daemon: !flags.no_daemon && keys.daemon != Some(false),
             poll_ms: keys.watch.poll_ms,
         })
+    }
+
+    /// The game that the settings name, or else the one that belongs to one of `bases`.
+    pub fn engine(&self, bases: &[PathBuf]) -> Result<Engine, Failure> {
+        let Some(key) = &self.config.keys.watch.engine else {
+            let error = Diagnostic::error("no-engine", "--play needs a game to start, and none was found");
+            let error = error.hint("run `hotbrush init`, or set `engine` under [watch] in config.toml");
+            let program = bases.iter().find_map(|base| games::find_engine(base));
+            return Ok(Engine {
+                program: program.ok_or_else(|| Failure::usage(error))?,
+                arguments: Vec::new(),
+            });
+        };
+        let refuse = |message| self.refuse(Some(key.span().start), "no-engine", message);
+        let (name, arguments) =
+            key.get_ref().split_first().ok_or_else(|| refuse("`engine` names no program".into()))?;
+        let program = games::find_program(&resolve(self.config.folder(), Path::new(name)), name);
+        let program = program.ok_or_else(|| refuse(format!("{name}: there is no such program")))?;
+        Ok(Engine { program, arguments: arguments.to_vec() })
     }
 
     /// The paths in `flags`, or else those in `keys`, each of which must pass `check`.

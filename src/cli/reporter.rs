@@ -120,7 +120,7 @@ impl Reporter {
 }
 
 /// One line that says what is on disk now.
-fn summary(report: &Report) -> String {
+pub fn summary(report: &Report) -> String {
     let errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
     let counts = [(errors, "error"), (report.diagnostics.len() - errors, "warning")];
     let problems = counts.iter().filter(|(number, _)| *number > 0);
@@ -141,7 +141,7 @@ fn summary(report: &Report) -> String {
     }
 }
 
-fn headed(colour: AnsiColor, heading: &str, text: &str) -> String {
+pub fn headed(colour: AnsiColor, heading: &str, text: &str) -> String {
     let style = colour.on_default().bold();
     format!("{style}{heading:>9}{style:#} {text}")
 }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::aas::{Area, Contents, Membership, Navigation};
 use crate::geometry::{Plane, Winding};
 
-const HEADER_SIZE: usize = 124;
+pub const HEADER_SIZE: usize = 124;
 /// The checksum starts here, and so does the part of the header that is scrambled.
 const CHECKSUM_AT: usize = 8;
 

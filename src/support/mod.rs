@@ -5,6 +5,7 @@ mod diagnostic;
 mod digest;
 mod memo;
 mod regions;
+mod replace;
 mod simd;
 
 pub use cancel::{Cancel, Cancelled, Monitor};
@@ -12,6 +13,7 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use digest::{Digest, Digester};
 pub use memo::{Memo, Tally};
 pub use regions::Regions;
+pub use replace::replace;
 pub use simd::simd_level;
 
 /// A hash of this compiler's own source.

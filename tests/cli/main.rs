@@ -1,6 +1,9 @@
 //! The command line as a person or a script meets it: flags, settings, exit status and messages.
 
 mod desk;
+mod dropin;
+mod feedback;
+mod init;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -188,5 +191,14 @@ fn paths_may_hold_spaces_and_any_alphabet() {
             assert!(run.stdout.contains(&*name.to_string_lossy()) && run.stderr.is_empty(), "{run:?}");
             fs::remove_file(out.join(&name).with_extension("bsp")).unwrap();
         }
+    }
+}
+
+#[test]
+fn each_shell_gets_completions_for_the_flags() {
+    let desk = Desk::new();
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        let script = desk.run(&format!("completions {shell}")).expect(0).stdout;
+        assert!(script.contains("deny-warnings") && script.contains("q3map2"), "{shell}");
     }
 }

@@ -5,6 +5,7 @@
 
 mod collision;
 mod drawing;
+mod header;
 mod limits;
 mod pages;
 mod records;
@@ -17,6 +18,7 @@ use glam::{DAffine3, DVec3, Vec3};
 
 use self::collision::Collision;
 use self::drawing::Drawing;
+pub use self::header::{Header, with_entities_first};
 pub use self::limits::{check_entities, check_geometry, check_tree};
 use self::records::{LeafRecord, ModelRecord};
 use self::shaders::Shaders;

@@ -1,0 +1,63 @@
+//! What one stage command leaves for the next.
+//!
+//! The BSP itself tells which stages it has been through, whoever made it. Their qualities are in the `.srf` file,
+//! where q3map2 too keeps the sample size between stages.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::build::{Profile, Recipe, Stages};
+use crate::output::ibsp::Header;
+use crate::support::Diagnostic;
+
+/// A comment, to any other program that reads the file.
+const PREFIX: &str = "// hotbrush ";
+
+#[derive(Serialize, Deserialize)]
+pub struct History {
+    pub recipe: Recipe,
+    /// The BSP stage's sample size. One given to the light stage holds for that run alone.
+    pub spacing: u32,
+    /// The BSP stage compiled the `.reg` file.
+    pub region: bool,
+    /// Hashes of the warnings shown since the BSP stage. Every stage finds them again.
+    told: BTreeSet<u64>,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        let recipe = Recipe::new(Profile::Default, Stages { vis: false, light: false, aas: false });
+        Self { recipe, spacing: recipe.spacing, region: false, told: BTreeSet::new() }
+    }
+}
+
+impl History {
+    /// What cannot be read has the defaults.
+    pub fn read(bsp: &Path) -> Self {
+        let text = fs::read_to_string(bsp.with_extension("srf")).unwrap_or_default();
+        let json = text.strip_prefix(PREFIX).unwrap_or_default();
+        let mut history: Self = serde_json::from_str(json).unwrap_or_default();
+        let mut header: Header = bytemuck::Zeroable::zeroed();
+        let read = File::open(bsp).and_then(|mut file| file.read_exact(bytemuck::bytes_of_mut(&mut header)));
+        let found = read.is_ok();
+        history.recipe.stages =
+            Stages { vis: found && header.has_vis(), light: found && header.has_light(), aas: false };
+        history
+    }
+
+    pub fn write(&self, bsp: &Path) -> io::Result<()> {
+        fs::write(bsp.with_extension("srf"), format!("{PREFIX}{}\n", serde_json::to_string(self)?))
+    }
+
+    /// Drops the warnings that an earlier stage has shown, and notes the rest.
+    pub fn keep_news(&mut self, diagnostics: &mut Vec<Diagnostic>) {
+        let hash = |diagnostic: &Diagnostic| xxh3_64(format!("{diagnostic:?}").as_bytes());
+        diagnostics.retain(|diagnostic| diagnostic.is_error() || !self.told.contains(&hash(diagnostic)));
+        self.told.extend(diagnostics.iter().map(hash));
+    }
+}

@@ -1,0 +1,116 @@
+//! Stands in for q3map2 and bspc, so that editors' build menus work unchanged.
+//!
+//! Those tools pass a BSP from stage to stage. Here each command builds from the source instead, by a recipe that
+//! adds its stage to those already done. All of a map's commands share one builder, so none repeats another's work.
+
+mod bspc;
+mod feedback;
+mod history;
+mod q3map2;
+mod search;
+mod words;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use self::feedback::Feedback;
+use self::words::Words;
+use super::arguments::BuildFlags;
+use super::options::{BuildOptions, Context};
+use super::reporter::Reporter;
+use super::{Failure, Outcome, compile, diagnostics};
+use crate::daemon::{Reply, Task};
+use crate::support::Diagnostic;
+
+pub use self::bspc::HELP as BSPC_HELP;
+pub use self::q3map2::HELP as Q3MAP2_HELP;
+
+/// This process's arguments, as `hotbrush q3map2 …` or `hotbrush bspc …` if its file has one of those tools' names.
+pub fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    let name = arguments.first().and_then(|program| Path::new(program).file_prefix());
+    let tool = match name.unwrap_or_default().to_ascii_lowercase().to_str() {
+        // A renamed copy still starts its daemon by running itself.
+        _ if arguments.get(1).is_some_and(|first| first == "daemon") => return arguments,
+        Some("q3map2") => "q3map2",
+        Some("bspc" | "mbspc") => "bspc",
+        _ => return arguments,
+    };
+    arguments.splice(..1, ["hotbrush".into(), tool.into()]);
+    arguments
+}
+
+pub fn q3map2(words: Vec<OsString>, json: bool) -> Outcome {
+    Editor::attend(words, json, q3map2::run)
+}
+
+pub fn bspc(words: Vec<OsString>, json: bool) -> Outcome {
+    Editor::attend(words, json, bspc::run)
+}
+
+/// Whoever ran the command: the terminal, and the editor too if it listens.
+struct Editor {
+    reporter: Reporter,
+    feedback: Option<Feedback>,
+}
+
+impl Editor {
+    fn attend(
+        words: Vec<OsString>,
+        json: bool,
+        tool: fn(Words, &mut Self) -> Result<(), Failure>,
+    ) -> Outcome {
+        let mut words = Words::new(words);
+        // First of all: the editor gives up on a compiler that has not called within five seconds.
+        let feedback = words.value("-connect").and_then(|address| {
+            let address = address.to_string_lossy();
+            let warn = |error: &_| {
+                let message = format!("no editor answers at {address}: {error}");
+                diagnostics::show(&[Diagnostic::warning("no-editor", message)], None);
+            };
+            Feedback::connect(&address).inspect_err(warn).ok()
+        });
+        let mut editor = Self { reporter: Reporter::new(json, false), feedback };
+        tool(words, &mut editor).inspect_err(|(Failure::Usage(error) | Failure::Fault(error))| {
+            editor.feedback.iter_mut().for_each(|feedback| feedback.notice(error));
+        })?;
+        Ok(editor.reporter.finish())
+    }
+
+    fn show(&mut self, reply: Reply) {
+        if let Some(feedback) = &mut self.feedback {
+            feedback.show(&reply);
+        }
+        // With nobody reading, a build still has its outputs to write.
+        let _ = self.reporter.show(reply);
+    }
+
+    fn warn(&mut self, warnings: Vec<Diagnostic>) {
+        warnings.into_iter().for_each(|warning| self.show(Reply::Notice(warning)));
+    }
+
+    /// Shows what `task` says as it runs, except for its report, which is returned.
+    fn await_report(&mut self, task: Task, use_daemon: bool) -> Result<crate::build::Report, Failure> {
+        let mut last = None;
+        compile::carry_out(task, use_daemon, &mut |reply| {
+            match reply {
+                Reply::Report(report) => last = Some(report),
+                other => self.show(other),
+            }
+            Ok(())
+        })?;
+        last.ok_or_else(|| Failure::fault(Diagnostic::error("internal-error", "the build gave no report")))
+    }
+}
+
+/// The settings for `file`, an absolute path. An editor's current folder is anywhere, so the settings file is the
+/// one nearest to `file`; and outputs go where the editor will look for them, whatever that says.
+fn options(file: &Path, words: &mut Words) -> Result<BuildOptions, Failure> {
+    let folder = file.parent().unwrap_or(file);
+    // Below 1 is the tools' way to ask for every core.
+    let jobs = words.number::<isize>("-threads")?.map(|threads| threads.max(0).unsigned_abs());
+    let flags = BuildFlags { paths: vec![folder.to_owned()], jobs, ..BuildFlags::default() };
+    let mut options = Context::at(folder.to_owned(), &flags.cache)?.build(&flags)?;
+    options.settings.out = None;
+    Ok(options)
+}

@@ -1,0 +1,122 @@
+//! `init`: writes a `config.toml` for the current folder, and says what to tell the editor.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde_json::json;
+
+use super::terminal::{self, count, printable};
+use super::{Failure, Outcome, diagnostics, games, markup};
+use crate::daemon::Sources;
+use crate::support::Diagnostic;
+
+pub const EXAMPLES: &str = "\
+Examples:
+  hotbrush init                         in the folder that holds maps/, or the maps themselves
+  hotbrush init --base ~/quake3/baseq3 --engine ~/quake3/ioquake3";
+
+#[derive(Args)]
+pub struct InitFlags {
+    /// A game folder, such as baseq3; repeatable [default: look for one]
+    #[arg(long = "base", value_name = "DIR")]
+    bases: Vec<PathBuf>,
+    /// The program that `watch --play` starts [default: look for one]
+    #[arg(long, value_name = "PROGRAM")]
+    engine: Option<PathBuf>,
+}
+
+pub fn run(flags: &InitFlags, json: bool) -> Outcome {
+    let fault = |error: io::Error| Failure::fault(Diagnostic::error("cannot-init", error.to_string()));
+    let (here, program) = (std::env::current_dir().map_err(fault)?, std::env::current_exe().map_err(fault)?);
+    let mut bases = flags
+        .bases
+        .iter()
+        .map(|base| named(base, Path::is_dir, "game folder"))
+        .collect::<Result<Vec<_>, _>>()?;
+    if bases.is_empty() {
+        bases.extend(games::find_base(&here));
+    }
+    let engine = flags.engine.as_deref().map(|engine| named(engine, Path::is_file, "program")).transpose()?;
+    let engine = engine.or_else(|| bases.iter().find_map(|base| games::find_engine(base)));
+    let folder = if here.join("maps").is_dir() { "maps" } else { "." };
+    let maps = Sources::find(&[here.join(folder)]).maps.len();
+
+    let written = match File::create_new("config.toml") {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => false,
+        file => {
+            let text = settings(folder, &bases, engine.as_deref());
+            file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(fault)?;
+            true
+        }
+    };
+    let mut lines = vec!["config.toml is already there, and is left as it is.".to_owned()];
+    if written {
+        let shown = |path: &PathBuf| printable(&path.to_string_lossy());
+        lines = vec![format!("Wrote config.toml, for {} in {folder}/", count(maps, "map"))];
+        lines.extend(bases.iter().map(|base| format!("  game folder  {}", shown(base))));
+        lines.extend(engine.iter().map(|engine| format!("  engine       {}", shown(engine))));
+        let missing = [(bases.is_empty(), "game folder", "base"), (engine.is_none(), "engine", "engine")];
+        for (_, what, key) in missing.into_iter().filter(|(is_missing, ..)| *is_missing) {
+            let warning = Diagnostic::warning("not-found", format!("no {what} was found"));
+            diagnostics::show(&[warning.hint(format!("set `{key}` in config.toml"))], None);
+        }
+    }
+    lines.push(advice(&program.to_string_lossy()));
+    let found = json!({
+        "written": written,
+        "maps": maps,
+        "base": bases.iter().map(|base| base.to_string_lossy()).collect::<Vec<_>>(),
+        "engine": engine.as_deref().map(Path::to_string_lossy),
+    });
+    terminal::answer(json, &found, &lines.join("\n"));
+    Ok(true)
+}
+
+fn named(path: &Path, exists: fn(&Path) -> bool, what: &str) -> Result<PathBuf, Failure> {
+    let error = || Diagnostic::error("bad-path", format!("{}: there is no such {what}", path.display()));
+    std::path::absolute(path).ok().filter(|path| exists(path)).ok_or_else(|| Failure::usage(error()))
+}
+
+/// What was not found is there as a comment, to be filled in.
+fn settings(maps: &str, bases: &[PathBuf], engine: Option<&Path>) -> String {
+    let quoted = |path: &Path| toml::Value::from(&*path.to_string_lossy()).to_string();
+    let base = match bases {
+        [] => "#base = ['/path/to/baseq3']".into(),
+        _ => format!("base = [{}]", bases.iter().map(|base| quoted(base)).collect::<Vec<_>>().join(", ")),
+    };
+    let engine =
+        engine.map_or("#engine = ['/path/to/ioquake3'".into(), |it| format!("engine = [{}", quoted(it)));
+    format!(
+        r#"# Settings for hotbrush. Paths are relative to this file.
+maps = ["{maps}"]
+
+# Game folders; later ones win.
+{base}
+
+[watch]
+# What `hotbrush watch --play` starts.
+{engine}, "+set", "r_fullscreen", "0"]
+"#
+    )
+}
+
+fn advice(program: &str) -> String {
+    let (plain, in_xml) = (printable(program), markup::escape(program));
+    format!(
+        r#"
+To build and play at each save, with any editor:
+    hotbrush watch --play
+
+To build from the editor's own menu instead:
+  NetRadiant: in default_build_menu.xml and build_menu.xml, put these for the quoted paths of the two programs
+    "{in_xml}" q3map2 [ExtraResourcePaths]
+    "{in_xml}" bspc
+  GtkRadiant: in the project file's bsp_* keys, put this for the path of q3map2
+    &quot;{in_xml}&quot; q3map2
+  TrenchBroom: after an Export Map task, add a Run Tool task
+    Tool        {plain}
+    Parameters  build "${{WORK_DIR_PATH}}/${{MAP_BASE_NAME}}-compile.map""#
+    )
+}

@@ -1,0 +1,85 @@
+//! `watch --play`: keeps a game running on the latest build of the map that was saved last.
+//!
+//! The game lives on a thread of its own, so that a slow load never holds up a build. Builds that end during a load
+//! are skipped, but for the newest.
+
+mod console;
+mod game;
+mod staging;
+mod view;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use crossbeam_channel::{Receiver, Sender};
+
+pub use self::game::Engine;
+use self::game::Game;
+use self::staging::Build;
+use super::diagnostics;
+use crate::build::Report;
+use crate::daemon::has_extension;
+use crate::support::Diagnostic;
+
+/// A load takes seconds, so a preview is not worth one if finished output follows within this.
+const PREVIEW_GRACE: Duration = Duration::from_millis(500);
+
+/// Hears of builds on the game's behalf.
+pub struct Player {
+    /// Those that are watched, as far as is known.
+    maps: Vec<PathBuf>,
+    reports: Sender<Report>,
+}
+
+impl Player {
+    pub fn start(engine: Engine, maps: Vec<PathBuf>) -> Self {
+        let (reports, inbox) = crossbeam_channel::unbounded();
+        std::thread::spawn(move || play(&engine, &inbox));
+        Self { maps, reports }
+    }
+
+    pub fn hear(&mut self, report: &Report) {
+        if !self.maps.contains(&report.map) {
+            self.maps.push(report.map.clone());
+        }
+        let saved =
+            |map: &Path| map.metadata().and_then(|it| it.modified()).unwrap_or(SystemTime::UNIX_EPOCH);
+        // Of maps saved at the same instant, the first by name.
+        let latest = self.maps.iter().rev().max_by_key(|map| saved(map));
+        let has_bsp = report.outputs.iter().any(|output| has_extension(output, &["bsp"]));
+        if report.ok && has_bsp && latest == Some(&report.map) {
+            let _ = self.reports.send(report.clone());
+        }
+    }
+}
+
+fn play(engine: &Engine, reports: &Receiver<Report>) {
+    let mut game = None;
+    for mut report in reports {
+        if !report.finished {
+            report = reports.recv_timeout(PREVIEW_GRACE).unwrap_or(report);
+        }
+        if let Err(error) = follow(engine, &mut game, report, reports) {
+            diagnostics::show(&[Diagnostic::warning("cannot-play", error.to_string())], None);
+        }
+    }
+}
+
+/// Has the game load `report`, or a later one. It is started if it is not running, or has the wrong game folder.
+fn follow(
+    engine: &Engine,
+    game: &mut Option<Game>,
+    report: Report,
+    later: &Receiver<Report>,
+) -> std::io::Result<()> {
+    let view = game.as_mut().map(Game::await_view).transpose()?.flatten();
+    let build = Build::read(&later.try_iter().last().unwrap_or(report))?;
+    match (game.as_mut().filter(|game| game.can_load(&build)), view) {
+        (Some(game), Some(view)) => game.load(build, view),
+        _ => {
+            *game = None;
+            *game = Some(Game::start(engine, build)?);
+            Ok(())
+        }
+    }
+}

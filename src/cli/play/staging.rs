@@ -1,0 +1,74 @@
+//! The copy of a build that the game loads.
+//!
+//! The game reads a BSP twice in each load, so it cannot be given the output itself, which the next build may replace
+//! in between. The copy also has a name that no pk3 shadows, and a spawn point where the player stands: the game's
+//! own `setviewpos` would throw them forward.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::view::View;
+use crate::build::Report;
+use crate::daemon::has_extension;
+use crate::output::{aas, ibsp};
+use crate::support::replace;
+
+/// The copy's name within `maps/`, without its extension.
+pub const MAP_NAME: &str = ".hotbrush/play";
+
+/// One build's outputs.
+#[derive(PartialEq)]
+pub struct Build {
+    pub map: PathBuf,
+    bsp: Vec<u8>,
+    bots: Option<Vec<u8>>,
+}
+
+impl Build {
+    pub fn read(report: &Report) -> io::Result<Self> {
+        let read =
+            |extension| report.outputs.iter().find(|path| has_extension(path, &[extension])).map(fs::read);
+        let bsp = read("bsp").ok_or(io::ErrorKind::NotFound)??;
+        Ok(Self { map: report.map.clone(), bsp, bots: read("aas").transpose()? })
+    }
+
+    /// The folder that the game must search: the map's own game folder, or else a hidden one beside it.
+    pub fn game_folder(&self) -> PathBuf {
+        let is_maps =
+            |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("maps"));
+        let own = self.map.ancestors().skip(1).find(is_maps).and_then(Path::parent);
+        own.map_or_else(|| self.map.with_file_name(".hotbrush").join("hotbrush"), Path::to_owned)
+    }
+
+    /// Where the copy's file with this extension goes.
+    pub fn path(&self, extension: &str) -> PathBuf {
+        self.game_folder().join("maps").join(MAP_NAME).with_extension(extension)
+    }
+
+    /// Writes the copy, in which the player starts with `view` if there is one.
+    pub fn stage(&self, view: Option<View>) -> io::Result<()> {
+        let bsp = ibsp::with_entities_first(&self.bsp, &view.map(View::spawn_points).unwrap_or_default());
+        let bsp = Arc::new(bsp.map_err(|error| io::Error::other(error.message))?);
+        self.put("bsp", &bsp)?;
+        match self.bots.clone().filter(|bots| bots.len() >= aas::HEADER_SIZE) {
+            Some(mut bots) => {
+                aas::restamp(&mut bots, aas::Checksummer::default().checksum(&bsp));
+                self.put("aas", &bots)
+            }
+            None if self.path("aas").exists() => fs::remove_file(self.path("aas")),
+            None => Ok(()),
+        }
+    }
+
+    /// Only its owner can read the file.
+    pub fn put(&self, extension: &str, bytes: &[u8]) -> io::Result<()> {
+        let path = self.path(extension);
+        let folder = path.parent().unwrap_or(&path);
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(bytes)?;
+        replace(file.into_temp_path(), &path)
+    }
+}

@@ -1,0 +1,53 @@
+//! `init`, and the choice of a game for `watch --play`. `.ci/desk.py` plays in the real one.
+
+use std::fs;
+
+use crate::desk::{Desk, Run, room};
+
+#[test]
+fn init_finds_the_game_around_the_maps_and_writes_settings_that_work() {
+    let desk = Desk::new();
+    let empty_archive = [&b"PK\x05\x06"[..], &[0; 18]].concat();
+    desk.game.write("it's a game/baseq3/pak0.pk3", empty_archive).write("it's a game/ioquake3", "");
+    desk.game.write("it's a game/mod/maps/a.map", room("in the mod").to_string());
+    let (game, folder) = (desk.game.path("it's a game"), desk.game.path("it's a game/mod"));
+    let run = |arguments| Run::of(desk.command(arguments).current_dir(&folder)).expect(0);
+
+    let said = run("init").stdout;
+    for part in ["1 map", "watch --play", "NetRadiant", "GtkRadiant", "TrenchBroom", "\" q3map2"] {
+        assert!(said.contains(part), "{part} is not in {said}");
+    }
+    let settings: toml::Table = fs::read_to_string(folder.join("config.toml")).unwrap().parse().unwrap();
+    let real = |value: &toml::Value| fs::canonicalize(value[0].as_str().unwrap()).unwrap();
+    assert_eq!(real(&settings["base"]), game.join("baseq3").canonicalize().unwrap());
+    assert_eq!(real(&settings["watch"]["engine"]), game.join("ioquake3").canonicalize().unwrap());
+    run("build --no-daemon --no-cache");
+    assert!(desk.holds("it's a game/mod/maps/a.bsp", "in the mod"));
+}
+
+#[test]
+fn init_overwrites_nothing() {
+    let desk = Desk::new();
+    let before = fs::read(desk.game.path("config.toml")).unwrap();
+    assert_eq!(desk.json("init --base .")["written"], false);
+    assert_eq!(fs::read(desk.game.path("config.toml")).unwrap(), before);
+}
+
+#[test]
+fn init_writes_nothing_for_a_folder_that_is_not_there() {
+    let desk = Desk::new();
+    fs::remove_file(desk.game.path("config.toml")).unwrap();
+    desk.run("init --base absent").expect(2).says(&["absent"]);
+    assert!(!desk.game.path("config.toml").exists());
+}
+
+#[test]
+fn play_without_a_game_is_refused_before_anything_is_built() {
+    let desk = Desk::new();
+    desk.run("watch --play").expect(2).says(&["error[no-engine]", "hotbrush init"]);
+    for engine in ["[]", "['no-such-engine']"] {
+        desk.configure(&format!("watch.engine = {engine}"));
+        desk.run("watch --play").expect(2).says(&["error[no-engine]", "config.toml:2"]);
+    }
+    assert!(desk.game.outputs().0.is_empty());
+}
