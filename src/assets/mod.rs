@@ -32,6 +32,6 @@ pub use self::image::Image;
 pub use colour_mod::ColourMod;
 pub use library::Library;
 pub use material::{Emission, Material, Sun, Traits, contents, surface};
-pub use model::{Model, ModelMesh, ModelVertex};
+pub use model::{Model, ModelMesh};
 pub use reads::Reads;
 pub use shelf::Shelf;

@@ -8,6 +8,8 @@ use std::time::Duration;
 use indicatif::HumanDuration;
 use serde_json::json;
 use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use super::terminal::{self, count, short_path};
 use super::{Failure, Outcome};
@@ -54,13 +56,17 @@ pub fn stop(json: bool) -> Outcome {
 }
 
 pub fn daemon(idle_seconds: Option<NonZeroU64>, quiet: bool) -> Outcome {
+    // Only our own: salsa logs every query that it runs.
+    let ours = Targets::new().with_target("hotbrush", if quiet { Level::INFO } else { Level::DEBUG });
     tracing_subscriber::fmt()
-        .with_max_level(if quiet { Level::INFO } else { Level::DEBUG })
+        .with_max_level(Level::DEBUG)
         .with_target(false)
         .with_ansi(terminal::stderr_has_colour())
         .with_writer(io::stderr)
         // Complaining of a closed stderr, on stderr, would panic.
         .log_internal_errors(false)
+        .finish()
+        .with(ours)
         .init();
     let server = at_endpoint("start", |endpoint| {
         let announcement = format!("Listening on {}", short_path(endpoint.path()));

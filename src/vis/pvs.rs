@@ -19,6 +19,7 @@ impl Pvs {
         Self { clusters, row_bytes, rows }
     }
 
+    #[cfg(test)]
     pub fn sees(&self, from: usize, to: usize) -> bool {
         self.rows[from * self.row_bytes + to / 8] >> (to % 8) & 1 != 0
     }
