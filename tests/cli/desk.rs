@@ -97,13 +97,7 @@ impl Desk {
 
     /// Starts a command that runs until it is dropped.
     pub fn start(&self, arguments: &str) -> Running {
-        let mut child = self.command(arguments).stdout(Stdio::piped()).spawn().unwrap();
-        let stdout = BufReader::new(child.stdout.take().unwrap());
-        let (sender, lines) = mpsc::channel();
-        std::thread::spawn(move || {
-            stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
-        Running { child, lines }
+        Running::of(&mut self.command(arguments))
     }
 
     /// Whether the BSP at `name` came from the [`room`] with this `message`.
@@ -161,6 +155,20 @@ pub struct Running {
 }
 
 impl Running {
+    pub fn of(command: &mut Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        let (sender, lines) = mpsc::channel();
+        std::thread::spawn(move || {
+            stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+        });
+        Self { child, lines }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     #[track_caller]
     pub fn line(&self) -> String {
         self.lines.recv_timeout(DEADLINE).expect("the command should print another line")

@@ -136,3 +136,11 @@ fn a_spot_without_its_target_stays_a_point_light() {
         crate::BYTES,
     );
 }
+
+#[test]
+fn a_key_that_is_not_honoured_is_named_unless_it_is_off() {
+    let flickering = |style| hall().with(light([0, 0, 128], 300).key("style", style));
+    let warning = warning(Game::new(), &flickering(3), "unsupported-key");
+    assert!(warning.message.contains("`style`") && warning.entity == Some(2));
+    Game::new().compile(&flickering(0));
+}

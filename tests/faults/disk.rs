@@ -1,0 +1,125 @@
+//! A disk that is full or read-only, and another user.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::desk::{Desk, Run};
+use crate::support::codes;
+use crate::{assert_recovers, launched, system, version};
+
+/// A small file system of its own, for as long as this lives.
+struct Volume(PathBuf);
+
+impl Volume {
+    fn mount(folder: &Path) -> Self {
+        fs::create_dir_all(folder).unwrap();
+        system(Command::new("mount").args(["-t", "tmpfs", "-o", "size=2m", "volume"]).arg(folder));
+        Self(folder.to_owned())
+    }
+
+    fn remount(&self, option: &str) {
+        system(Command::new("mount").args(["-o", &format!("remount,{option}")]).arg(&self.0));
+    }
+
+    /// Takes all the room but `spare` bytes.
+    fn fill(&self, spare: u64) {
+        let path = self.0.join("filler");
+        fs::write(&path, vec![0; 4 << 20]).unwrap_err();
+        let filler = fs::File::options().write(true).open(path).unwrap();
+        filler.set_len(filler.metadata().unwrap().len() - spare).unwrap();
+    }
+
+    fn clear(&self) {
+        fs::remove_file(self.0.join("filler")).unwrap();
+    }
+}
+
+impl Drop for Volume {
+    fn drop(&mut self) {
+        let _ = Command::new("umount").arg("--lazy").arg(&self.0).status();
+    }
+}
+
+fn names(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).unwrap();
+    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn a_write_that_fails_half_way_costs_no_output_and_leaves_no_litter() {
+    let desk = Desk::new();
+    desk.build("--no-daemon");
+    let (before, files) = (desk.game.outputs(), names(&desk.game.path("maps")));
+    desk.game.save(&version(1));
+    let capped = ["sh", "-c", "trap '' XFSZ; ulimit -f 16; exec \"$@\"", "-"];
+    Run::of(&mut launched(&desk, &capped, "build --no-daemon")).expect(1).says(&["error[unwritable-output]"]);
+    assert_eq!((desk.game.outputs(), names(&desk.game.path("maps"))), (before, files));
+    assert_recovers(&desk, "--no-daemon", &version(1));
+    desk.run("cache verify").expect(0);
+}
+
+#[test]
+#[ignore = "needs root, to mount a file system"]
+fn a_full_or_read_only_output_folder_keeps_the_last_good_set() {
+    let desk = Desk::new();
+    let volume = Volume::mount(&desk.game.path("maps"));
+    desk.game.save(&version(0));
+    desk.build("");
+    // With room for nothing, for the small outputs alone, and for half of the BSP too.
+    for (number, spare) in [(1, Some(0)), (2, Some(16 << 10)), (3, Some(40 << 10)), (4, None)] {
+        let before = desk.game.outputs();
+        desk.game.save(&version(number));
+        spare.map_or_else(|| volume.remount("ro"), |spare| volume.fill(spare));
+        let files = names(&volume.0);
+        assert_eq!(codes(&desk.run("build --json").expect(1).reports()[0]), ["unwritable-output"]);
+        assert_eq!((desk.game.outputs(), names(&volume.0)), (before, files));
+        spare.map_or_else(|| volume.remount("rw"), |_| volume.clear());
+        assert_recovers(&desk, "", &version(number));
+    }
+}
+
+#[test]
+#[ignore = "needs root, to mount a file system"]
+fn a_full_or_read_only_cache_is_a_warning_and_is_still_read() {
+    let desk = Desk::new();
+    let volume = Volume::mount(&desk.cache());
+    desk.game.save(&version(0));
+    desk.build("--no-daemon");
+    let faults: [&dyn Fn(); 2] = [&|| volume.fill(8 << 10), &|| volume.remount("ro")];
+    for (number, fault) in (1..).zip(faults) {
+        fault();
+        desk.game.save(&version(number));
+        desk.run("build --no-daemon").expect(0).says(&["warning[cache-unwritable]"]);
+        assert_recovers(&desk, "--no-daemon", &version(number));
+        desk.game.save(&version(0));
+        assert_eq!(crate::desk::computed(&desk.build("--no-daemon")), 0);
+        desk.run("cache verify").expect(0);
+    }
+}
+
+#[test]
+#[ignore = "needs root, to act as another user"]
+fn another_user_is_turned_away_even_if_the_socket_s_mode_lets_them_in() {
+    const NOBODY: u32 = 65534;
+    let desk = Desk::new();
+    desk.build("");
+    let socket = desk.socket();
+    let program = socket.with_file_name("hotbrush");
+    fs::copy(env!("CARGO_BIN_EXE_hotbrush"), &program).unwrap();
+    for path in socket.ancestors().take(3) {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o777)).unwrap();
+    }
+    for (verb, answer) in [("status", "running"), ("stop", "stopped")] {
+        let mut command = Command::new(&program);
+        command.args([verb, "--json"]).env("HOTBRUSH_SOCKET", &socket).current_dir("/").uid(NOBODY);
+        let run = Run::of(&mut command).expect(0);
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&run.stdout).unwrap()[answer], false);
+    }
+    assert!(fs::read_to_string(socket.with_extension("log")).unwrap().contains("refused another user"));
+    assert_eq!(desk.json("status")["maps"][0]["builds"], 1);
+}
