@@ -279,9 +279,6 @@ pub fn bsp_file(
         None
     };
     let pvs = if with_vis { Some(pvs(db, map).as_ref()?) } else { None };
-    Some(Shared::new(
-        db.shop().timed("write", || {
-            ibsp::write(layout, entities, lighting.map(Deref::deref), pvs.map(Deref::deref))
-        }),
-    ))
+    let (lighting, pvs) = (lighting.map(Deref::deref), pvs.map(Deref::deref));
+    Some(Shared::new(db.shop().run("write", |_| ibsp::write(layout, entities, lighting, pvs))))
 }

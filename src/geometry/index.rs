@@ -13,6 +13,8 @@ use super::{Bounds, WORLD_LIMIT};
 use crate::support::{Digest, Memo};
 
 const FAN_OUT: usize = 8;
+/// The first half of [`Item::order`] takes this many: two of size, and 16 for each axis.
+const ORDER_BITS: u32 = 50;
 
 /// A shared value, with the digest of its content and the space that it takes.
 #[derive(Debug)]
@@ -64,6 +66,29 @@ fn morton(cell: UVec3) -> u64 {
     spread(cell.x) | spread(cell.y) << 1 | spread(cell.z) << 2
 }
 
+/// In canonical order. What is sorted is one word for each item: its place in that order, over its position.
+fn sorted<T>(mut items: Vec<Item<T>>) -> Vec<Item<T>> {
+    let shift = usize::BITS - items.len().leading_zeros();
+    let word = |(at, item): (usize, &Item<T>)| {
+        item.order().0 << (u64::BITS - ORDER_BITS) >> shift << shift | at as u64
+    };
+    let mut words: Vec<_> = items.iter().enumerate().map(word).collect();
+    if !words.is_sorted() {
+        words.sort_unstable();
+        let mut unplaced: Vec<_> = items.into_iter().map(Some).collect();
+        items =
+            words.iter().filter_map(|word| unplaced[(word & ((1 << shift) - 1)) as usize].take()).collect();
+    }
+    // A word has no room for the id, nor always for all of the rest.
+    let mut rest = &mut items[..];
+    for ties in words.chunk_by(|a, b| a >> shift == b >> shift) {
+        let (run, after) = rest.split_at_mut(ties.len());
+        run.sort_by_cached_key(Item::order);
+        rest = after;
+    }
+    items
+}
+
 /// Items in a canonical order, under a hierarchy of boxes.
 #[derive(Debug)]
 pub struct Index<T> {
@@ -81,8 +106,7 @@ impl<T> Default for Index<T> {
 
 impl<T> FromIterator<Item<T>> for Index<T> {
     fn from_iter<I: IntoIterator<Item = Item<T>>>(items: I) -> Self {
-        let mut items: Vec<_> = items.into_iter().collect();
-        items.sort_by_cached_key(Item::order);
+        let items = sorted(items.into_iter().collect());
         let mut levels = vec![items.iter().map(|item| item.bounds).collect::<Vec<_>>()];
         while let Some(level) = levels.last().filter(|level| level.len() > 1) {
             levels.push(level.chunks(FAN_OUT).map(|boxes| boxes.iter().copied().collect()).collect());
@@ -217,6 +241,14 @@ mod tests {
         for place in index.iter().map(|item| item.bounds) {
             let scanned = index.iter().filter(|item| item.bounds.overlaps(&place));
             assert!(index.near(place).map(|item| item.id).eq(scanned.map(|item| item.id)));
+        }
+    }
+
+    #[test]
+    fn the_order_is_canonical_at_any_count() {
+        for count in [0, 1, 2, 100, 40_000] {
+            let index = scattered((0..count).chain(0..count / 2));
+            assert!(index.len() as u64 == count + count / 2 && index.is_sorted_by_key(Item::order));
         }
     }
 

@@ -83,7 +83,7 @@ impl Field {
 
     /// The light that `pass` gives a surface.
     pub fn of_pass(surface: &Surface, probe: &Probe, pass: &Pass) -> Self {
-        let sums: Vec<_> = probe.tiles.iter().map(|tile| &pass.sums(tile).values).collect();
+        let sums: Vec<_> = probe.tiles.iter().map(|tile| pass.sums(tile)).collect();
         Self::measured(surface, probe, |[tile, packet, lane]| {
             Vec3::from([0, 1, 2].map(|channel| sums[tile][packet * 3 + channel][lane] as f32)) / FIXED_POINT
         })

@@ -147,7 +147,7 @@ impl Block {
     /// Its points, X fastest. Those in solid are all zero, which tells the engine to skip them.
     pub(super) fn finish(&self, probe: &Probe, passes: &[&Pass], ambience: &Ambience) -> Vec<GridPoint> {
         let Some(tile) = probe.tiles.first() else { return Vec::new() };
-        let sums: Vec<_> = passes.iter().map(|pass| &pass.sums(tile).values).collect();
+        let sums: Vec<_> = passes.iter().map(|pass| pass.sums(tile)).collect();
         let mut means = vec![([Vec3::ZERO; 6], 0.0); (self.0[1] - self.0[0]).element_product() as usize];
         for (slot, [_, packet, lane]) in probe.samples() {
             let channel = |at: usize| {

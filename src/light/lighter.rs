@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::colour::{Field, Lit};
 use super::dirt;
@@ -13,7 +14,7 @@ use super::lanes::LANES;
 use super::pass::{Pass, Saved, Setting};
 use super::rig::{Fixture, Rig};
 use super::sources::{self, Ambience, Lamps, Light};
-use super::tile::{Probe, Tile};
+use super::tile::Tile;
 use super::trace::Tracer;
 use crate::assets::Traits;
 use crate::bsp::{Space, Surface};
@@ -36,6 +37,10 @@ pub struct Lighter {
     direct: BTreeMap<u32, Pass>,
     lit: Memo<Arc<Lit>>,
     blocks: Memo<Arc<[GridPoint]>>,
+    /// Of the ambience and blurs that `lit` and `blocks` were made with.
+    finish: Digest,
+    /// The tiles whose direct light has changed since then.
+    changed: FxHashSet<Digest>,
     bounces: Vec<Pass>,
     dirt: Memo<Arc<[[f32; LANES]]>>,
     /// Without this, `dirt` holds nothing for each tile.
@@ -70,28 +75,32 @@ impl Lighter {
                 &rig.tiles,
                 Setting { lights, tracer: rig.tracer.clone() },
                 &self.saved,
+                &mut self.changed,
                 monitor,
             )?;
         }
 
         let (direct, ambience) = (&self.direct, &lamps.ambience);
-        let common = direct.keys().fold(Digest::default().and(*ambience), |digest, &blur| digest.and(blur));
-        let key = |id: Digest, probe: &Probe| {
-            let sums =
-                probe.tiles.iter().flat_map(|tile| direct.values().map(move |pass| pass.sums(tile).digest));
-            sums.fold([id, common, probe.digest].into_iter().sum(), Digest::then)
-        };
+        let finish = direct.keys().fold(Digest::default().and(*ambience), |digest, &blur| digest.and(blur));
+        if std::mem::replace(&mut self.finish, finish) != finish {
+            (self.lit, self.blocks) = Default::default();
+        }
+        let changed = std::mem::take(&mut self.changed);
+        for &(_, owner) in rig.owners.iter().filter(|(tile, _)| changed.contains(tile)) {
+            self.lit.forget(rig.keys[owner as usize]);
+            self.blocks.forget(rig.keys[owner as usize]);
+        }
         let passes: Vec<_> = direct.values().collect();
-        let (surfaces, blocks): (Vec<_>, Vec<_>) = (
-            rig.surfaces.drawn.iter().zip(&rig.fixtures).collect(),
-            rig.blocks.iter().zip(&rig.block_probes).collect(),
-        );
+        let (surface_keys, block_keys) = rig.keys.split_at(rig.fixtures.len());
+        let surfaces: Vec<_> =
+            surface_keys.iter().zip(rig.surfaces.drawn.iter().zip(&rig.fixtures)).collect();
+        let blocks: Vec<_> = block_keys.iter().zip(rig.blocks.iter().zip(&rig.block_probes)).collect();
         let (surfaces, grid) = rayon::join(
             || {
                 self.lit.update(
                     &surfaces,
-                    |(surface, fixture)| key(surface.id, fixture.direct_probe()),
-                    |(surface, fixture)| {
+                    |&(&key, _)| key,
+                    |(_, (surface, fixture))| {
                         Arc::new(direct_field(surface, fixture, direct, ambience).finish(surface, ambience))
                     },
                 )
@@ -99,8 +108,8 @@ impl Lighter {
             || {
                 let points = self.blocks.update(
                     &blocks,
-                    |(block, probe)| key(block.id, probe),
-                    |(block, probe)| block.finish(probe, &passes, ambience).into(),
+                    |&(&key, _)| key,
+                    |(_, (block, probe))| block.finish(probe, &passes, ambience).into(),
                 );
                 rig.lattice
                     .assemble(rig.blocks.iter().zip(&points).map(|(block, points)| (&**block, &points[..])))
@@ -121,8 +130,8 @@ impl Lighter {
     ) -> Result<Lighting, Cancelled> {
         let ambience = &lamps.ambience;
         let surfaces = || rig.surfaces.drawn.par_iter().zip(&rig.fixtures);
-        let tiles: Index<Tile> =
-            rig.fixtures.iter().flat_map(|fixture| fixture.probe.tiles.iter().cloned()).collect();
+        let tiles: Arc<Index<Tile>> =
+            Arc::new(rig.fixtures.iter().flat_map(|fixture| fixture.probe.tiles.iter().cloned()).collect());
         let changed = self
             .dirt_tracer
             .replace(rig.tracer.clone())
@@ -134,8 +143,7 @@ impl Lighter {
         let cleanness = tiles.map_locally(&mut self.dirt, &changed, dirt::DEPTH + 1.0, |tile| {
             if with_dirt { dirt::cleanness(tile, &rig.tracer).into() } else { Arc::default() }
         });
-        let cleanness: rustc_hash::FxHashMap<_, _> =
-            tiles.iter().map(|tile| tile.id).zip(cleanness).collect();
+        let cleanness: FxHashMap<_, _> = tiles.iter().map(|tile| tile.id).zip(cleanness).collect();
         let dirt_field = |(surface, fixture): (&Item<Surface>, &Arc<Fixture>)| {
             let is_exempt = !with_dirt || surface.style.material.traits.contains(Traits::NO_DIRT);
             let tiles: Vec<_> = fixture.probe.tiles.iter().map(|tile| &cleanness[&tile.id]).collect();
@@ -166,6 +174,7 @@ impl Lighter {
                 &tiles,
                 Setting { lights: lights.into_iter().collect(), tracer: rig.tracer.clone() },
                 &self.saved,
+                &mut FxHashSet::default(),
                 monitor,
             )?;
             latest = surfaces()

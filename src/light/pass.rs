@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lanes::LANES;
 use super::shade::{Change, Shadows, channels, shade};
@@ -27,11 +27,7 @@ pub struct Setting {
 }
 
 /// The light on one tile.
-#[derive(Clone)]
-pub struct Sums {
-    pub values: Arc<[[i32; LANES]]>,
-    pub digest: Digest,
-}
+pub type Sums = Arc<[[i32; LANES]]>;
 
 impl Setting {
     fn digest(&self) -> Digest {
@@ -40,7 +36,7 @@ impl Setting {
 }
 
 /// Sums that outlive the process, by setting and tile. They spare the tracing when the same setting comes again.
-pub type Saved = FxHashMap<[Digest; 2], Arc<[[i32; LANES]]>>;
+pub type Saved = FxHashMap<[Digest; 2], Sums>;
 
 /// How one setting differs from an older one.
 struct Correction {
@@ -50,21 +46,29 @@ struct Correction {
     jobs: Vec<(u32, Change, u32)>,
 }
 
+/// A tile that needs work, with its sums and the way to correct them if it has any that will serve.
+type Work<'a> = (usize, Option<(&'a Correction, Sums)>);
+
 #[derive(Default)]
 pub struct Pass {
-    /// With the number of the setting that each is true for.
-    tiles: FxHashMap<Digest, (u64, Sums)>,
+    /// With the number of the setting that each is true for. One below the first of `settings` stands for that, so
+    /// that an update need not visit the tiles that it leaves alone.
+    sums: FxHashMap<Digest, (u64, Sums)>,
     settings: Vec<(u64, Arc<Setting>)>,
+    /// Those of the latest update, unless it was cancelled.
+    tiles: Option<Arc<Index<Tile>>>,
     updates: u64,
     tally: Tally,
 }
 
 impl Pass {
+    /// Adds each tile whose sums come out different to `changed`.
     pub fn update(
         &mut self,
-        tiles: &Index<Tile>,
+        tiles: &Arc<Index<Tile>>,
         setting: Setting,
         saved: &Saved,
+        changed: &mut FxHashSet<Digest>,
         monitor: &Monitor,
     ) -> Result<(), Cancelled> {
         self.updates += 1;
@@ -74,58 +78,89 @@ impl Pass {
             .iter()
             .filter_map(|(number, old)| Some((*number, Correction::new(old, &setting, tiles)?)))
             .collect();
-        let mut work = Vec::new();
-        for (at, tile) in tiles.iter().enumerate() {
-            let known = self.tiles.get_mut(&tile.id);
-            if known.as_ref().is_some_and(|(number, _)| *number == self.updates) {
-                continue;
-            }
-            match known.and_then(|known| {
-                Some((&corrections.iter().find(|(number, _)| *number == known.0)?.1, known))
-            }) {
-                Some((correction, (number, _))) if correction.jobs_of(at).is_empty() => {
-                    *number = self.updates
-                }
-                Some((correction, (_, sums))) => work.push((at, Some((correction, sums.values.clone())))),
-                None => work.push((at, None)),
-            }
-        }
+        let work = match (self.tiles.take(), &corrections[..]) {
+            (Some(old), [(_, correction)]) => self.plan_from(&old, tiles, correction),
+            _ => self.plan_each(tiles, &corrections),
+        };
         monitor.begin(work.len());
-        let light = |(at, known): &(usize, Option<(&Correction, Arc<[[i32; LANES]]>)>)| {
+        let light = |(at, known): &Work| {
             monitor.check().ok()?;
-            let values = match known {
-                Some((correction, values)) => correction.apply(*at, &tiles[*at], values, &setting),
-                None => recalled(&tiles[*at], &setting, saved)
-                    .unwrap_or_else(|| from_nothing(&tiles[*at], &setting)),
+            let tile = &tiles[*at];
+            let sums = match known {
+                Some((correction, sums)) => correction.apply(*at, tile, sums, &setting),
+                None => recalled(tile, &setting, saved).unwrap_or_else(|| from_nothing(tile, &setting)),
             };
             monitor.advance(1);
-            Some((
-                tiles[*at].id,
-                (self.updates, Sums { digest: Digest::of_bytes(bytemuck::cast_slice(&values)), values }),
-            ))
+            Some((tile.id, known.as_ref().is_none_or(|(_, old)| *old != sums), sums))
         };
         let done: Vec<_> = work.par_iter().with_max_len(8).filter_map(light).collect();
         let is_whole = done.len() == work.len();
         self.tally = Tally { computed: work.len(), reused: tiles.len() - work.len() };
-        self.tiles.extend(done);
-        // Keeping two older settings bounds both the memory and the next update's planning.
-        self.settings
-            .drain(..if is_whole { self.settings.len() } else { self.settings.len().saturating_sub(2) });
+        for (id, differs, sums) in done {
+            changed.extend(differs.then_some(id));
+            self.sums.insert(id, (self.updates, sums));
+        }
+        if is_whole {
+            self.settings.clear();
+            self.tiles = Some(tiles.clone());
+        }
         self.settings.push((self.updates, setting));
-        self.tiles.retain(|_, (number, _)| *number >= self.settings[0].0);
+        // Keeping two older settings bounds both the memory and the next update's planning.
+        if self.settings.len() > 3 {
+            self.settings.remove(0);
+            self.sums.retain(|_, (number, _)| *number >= self.settings[0].0);
+        }
         if is_whole { Ok(()) } else { Err(Cancelled) }
+    }
+
+    /// After a whole update of `old`, only new tiles and those that the correction reaches need a look.
+    fn plan_from<'a>(
+        &mut self,
+        old: &Index<Tile>,
+        tiles: &Index<Tile>,
+        correction: &'a Correction,
+    ) -> Vec<Work<'a>> {
+        let (removed, mut due) = tiles.changes_since(old);
+        // Two surfaces can have the very same tile.
+        let is_gone = |tile: &&Item<Tile>| tiles.near(tile.bounds).all(|other| other.id != tile.id);
+        removed.iter().map(|&at| &old[at]).filter(is_gone).for_each(|tile| drop(self.sums.remove(&tile.id)));
+        due.extend(correction.jobs.chunk_by(|a, b| a.0 == b.0).map(|jobs| jobs[0].0 as usize));
+        due.sort_unstable();
+        due.dedup();
+        let known = |at: usize| Some((correction, self.sums.get(&tiles[at].id)?.1.clone()));
+        due.into_iter().map(|at| (at, known(at))).collect()
+    }
+
+    /// Finds what each tile needs, whichever setting it was left at, and forgets all other tiles.
+    fn plan_each<'a>(&mut self, tiles: &Index<Tile>, corrections: &'a [(u64, Correction)]) -> Vec<Work<'a>> {
+        let (old, first) = (std::mem::take(&mut self.sums), self.settings.first().map_or(0, |first| first.0));
+        self.sums.reserve(tiles.len());
+        let mut work = Vec::new();
+        for (at, tile) in tiles.iter().enumerate() {
+            let known = old.get(&tile.id).and_then(|(number, sums)| {
+                Some((corrections.iter().find(|(from, _)| *from == first.max(*number))?, sums))
+            });
+            let Some(((number, correction), sums)) = known else {
+                work.push((at, None));
+                continue;
+            };
+            let is_true = correction.jobs_of(at).is_empty();
+            self.sums.insert(tile.id, (if is_true { self.updates } else { *number }, sums.clone()));
+            work.extend((!is_true).then(|| (at, Some((correction, sums.clone())))));
+        }
+        work
     }
 
     /// For a tile of the latest whole update.
     pub fn sums(&self, tile: &Item<Tile>) -> &Sums {
-        &self.tiles[&tile.id].1
+        &self.sums[&tile.id].1
     }
 
     /// Adds the sums of the latest update to `saved`.
     pub fn save(&self, saved: &mut Saved) {
         if let [(_, setting)] = &self.settings[..] {
             let setting = setting.digest();
-            saved.extend(self.tiles.iter().map(|(&tile, (_, sums))| ([setting, tile], sums.values.clone())));
+            saved.extend(self.sums.iter().map(|(&tile, (_, sums))| ([setting, tile], sums.clone())));
         }
     }
 
@@ -135,14 +170,14 @@ impl Pass {
     }
 }
 
-fn recalled(tile: &Item<Tile>, setting: &Setting, saved: &Saved) -> Option<Arc<[[i32; LANES]]>> {
+fn recalled(tile: &Item<Tile>, setting: &Setting, saved: &Saved) -> Option<Sums> {
     saved
         .get(&[setting.digest(), tile.id])
         .filter(|values| values.len() == tile.packets.len() * channels(tile))
         .cloned()
 }
 
-fn from_nothing(tile: &Item<Tile>, setting: &Setting) -> Arc<[[i32; LANES]]> {
+fn from_nothing(tile: &Item<Tile>, setting: &Setting) -> Sums {
     let mut values = vec![[0; LANES]; tile.packets.len() * channels(tile)];
     let lights = setting.lights.near(tile.bounds).filter(|light| tile.may_get(light));
     let changes: Vec<_> = lights.map(|light| (Change::Add, &**light)).collect();
@@ -215,13 +250,7 @@ impl Correction {
         &rest[..rest.iter().take_while(|job| job.0 as usize == tile).count()]
     }
 
-    fn apply(
-        &self,
-        at: usize,
-        tile: &Item<Tile>,
-        values: &[[i32; LANES]],
-        new: &Setting,
-    ) -> Arc<[[i32; LANES]]> {
+    fn apply(&self, at: usize, tile: &Item<Tile>, values: &[[i32; LANES]], new: &Setting) -> Sums {
         let light = |&(_, change, light): &(u32, Change, u32)| {
             (change, &*(if change == Change::Remove { &*self.old } else { new }).lights[light as usize])
         };

@@ -11,7 +11,7 @@ use super::tile::{Probe, Tile};
 use super::trace::{Caster, Tracer, sky_id};
 use crate::bsp::{Space, Surface, Surfaces};
 use crate::geometry::{Index, Item};
-use crate::support::Memo;
+use crate::support::{Digest, Memo};
 
 /// One surface's part in lighting.
 pub struct Fixture {
@@ -37,7 +37,11 @@ pub struct Rig {
     /// For each block.
     pub(super) block_probes: Vec<Arc<Probe>>,
     /// Those that direct light is measured at.
-    pub(super) tiles: Index<Tile>,
+    pub(super) tiles: Arc<Index<Tile>>,
+    /// For each drawn surface and then each block: a digest of it and its samples.
+    pub(super) keys: Vec<Digest>,
+    /// The id of each tile, and the place in `keys` of what it lights.
+    pub(super) owners: Vec<(Digest, u32)>,
     pub(super) tracer: Arc<Tracer>,
     pub(super) panels: Vec<Item<Light>>,
     /// Each with whether it is sky light rather than a sun proper.
@@ -100,7 +104,13 @@ impl Rigger {
             .iter()
             .map(|fixture| fixture.direct_probe())
             .chain(block_probes.iter().map(|probe| &**probe));
-        let tiles = probes.flat_map(|probe| probe.tiles.iter().cloned()).collect();
+        let ids = surfaces.drawn.iter().map(|surface| surface.id).chain(blocks.iter().map(|block| block.id));
+        let (mut keys, mut owners, mut tiles) = (Vec::new(), Vec::new(), Vec::new());
+        for ((id, probe), owner) in ids.zip(probes).zip(0..) {
+            keys.push([id, probe.digest].into_iter().sum());
+            owners.extend(probe.tiles.iter().map(|tile| (tile.id, owner)));
+            tiles.extend_from_slice(&probe.tiles);
+        }
         let panels = fixtures.iter().flat_map(|fixture| fixture.lights.iter().cloned()).collect();
         let rig = Arc::new(Rig {
             surfaces: surfaces.clone(),
@@ -109,7 +119,9 @@ impl Rigger {
             lattice,
             blocks,
             block_probes,
-            tiles,
+            tiles: Arc::new(tiles.into_iter().collect()),
+            keys,
+            owners,
             tracer,
             panels,
         });

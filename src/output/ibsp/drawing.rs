@@ -160,19 +160,24 @@ impl Drawing {
         }
     }
 
-    /// Puts light into the bytes of the lightmap and vertex lumps.
-    pub fn paint(&self, lighting: &Lighting, lightmaps: &mut [u8], vertices: &mut [u8]) {
+    /// Puts light into the bytes of the vertex lump.
+    pub fn paint_vertices(&self, lighting: &Lighting, vertices: &mut [u8]) {
         for (record, &source) in self.surfaces.iter().zip(&self.sources) {
-            let lit = &lighting.surfaces[source];
             let own = vertices[record.vertices[0] as usize * size_of::<Vertex>()..]
                 .chunks_exact_mut(size_of::<Vertex>());
-            own.zip(&lit.vertices).for_each(|(vertex, colour)| {
+            own.zip(&lighting.surfaces[source].vertices).for_each(|(vertex, colour)| {
                 vertex[std::mem::offset_of!(Vertex, colour)..][..3].copy_from_slice(colour)
             });
+        }
+    }
+
+    /// Likewise for the lightmap lump.
+    pub fn paint_pages(&self, lighting: &Lighting, lightmaps: &mut [u8]) {
+        for (record, &source) in self.surfaces.iter().zip(&self.sources) {
             if let Ok(page) = usize::try_from(record.page) {
                 let [x, y, width, _] = record.chart.map(|value| value as usize);
                 let rows = lightmaps[page * PAGE_BYTES..].chunks_exact_mut(PAGE as usize * 3).skip(y);
-                rows.zip(lit.luxels.chunks_exact(width)).for_each(|(row, luxels)| {
+                rows.zip(lighting.surfaces[source].luxels.chunks_exact(width)).for_each(|(row, luxels)| {
                     row[x * 3..][..width * 3].copy_from_slice(luxels.as_flattened())
                 });
             }

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use bytemuck::cast_slice;
 use glam::{DAffine3, DVec3, Vec3};
+use rayon::prelude::*;
 
 use self::collision::Collision;
 use self::drawing::Drawing;
@@ -136,26 +137,29 @@ pub fn write(layout: &Layout, entities: &[u8], lighting: Option<&Lighting>, pvs:
     ];
     let mut lengths = lumps.map(<[u8]>::len);
     lengths[LIGHTMAPS] = drawing.pages * pages::PAGE_BYTES;
-    let mut file = Vec::with_capacity(HEADER_BYTES + lengths.iter().map(|length| length + 3).sum::<usize>());
-    file.resize(HEADER_BYTES, 0);
-    let mut directory = [[0; 2]; 17];
+    let (mut directory, mut end) = ([[0; 2]; 17], HEADER_BYTES);
     for lump in FILE_ORDER {
-        let start = file.len();
-        directory[lump] = [start as u32, lengths[lump] as u32];
-        file.extend_from_slice(lumps[lump]);
-        file.resize((start + lengths[lump]).next_multiple_of(4), 0);
+        directory[lump] = [end as u32, lengths[lump] as u32];
+        end = (end + lengths[lump]).next_multiple_of(4);
     }
     let start = |lump: usize| directory[lump][0] as usize;
-    if drawing.pages == 1 {
-        // One renderer reads a page past the end of a lone lightmap.
-        file.resize(file.len().max(start(LIGHTMAPS) + 2 * pages::PAGE_BYTES), 0);
-    }
+    // One renderer reads a page past the end of a lone lightmap.
+    let mut file =
+        vec![0; end.max(if drawing.pages == 1 { start(LIGHTMAPS) + 2 * pages::PAGE_BYTES } else { 0 })];
     file[..8].copy_from_slice(b"IBSP\x2e\0\0\0");
     file[8..HEADER_BYTES].copy_from_slice(cast_slice(&directory));
-    if let Some(lighting) = lighting {
-        let (before, lightmaps) = file.split_at_mut(start(LIGHTMAPS));
-        drawing.paint(lighting, lightmaps, &mut before[start(VERTICES)..]);
-    }
+
+    let mut rest = &mut file[HEADER_BYTES..];
+    let places = FILE_ORDER
+        .map(|lump| (lump, rest.split_off_mut(..lengths[lump].next_multiple_of(4)).unwrap_or_default()));
+    places.into_par_iter().with_max_len(1).for_each(|(lump, place)| {
+        place[..lumps[lump].len()].copy_from_slice(lumps[lump]);
+        match (lump, lighting) {
+            (VERTICES, Some(lighting)) => drawing.paint_vertices(lighting, place),
+            (LIGHTMAPS, Some(lighting)) => drawing.paint_pages(lighting, place),
+            _ => {}
+        }
+    });
     file
 }
 
