@@ -6,8 +6,6 @@
 //! No answer depends on which others were asked for first. Nothing here starts a rayon job, so a worker
 //! that waits for another's lookup can never be waiting for itself.
 
-#![allow(clippy::result_large_err, reason = "each lookup is made once, so its size costs nothing")]
-
 mod archive;
 mod blob;
 mod codec;
