@@ -1,8 +1,9 @@
 //! Clusters, and the portal areas between them, which bound the size of the engine's routing tables.
 //!
-//! Areas are joined like rising water: open ground first, narrow places later, the mapper's portals last.
-//! An area that would join two clusters stays between them, if the mapper marked it or both are large.
-//! Every link then stays within a cluster or has a portal at one end, and every portal borders exactly two.
+//! Areas are joined like rising water, from those that are the most links away from a starting area to the
+//! nearest. Where the shore of a large basin has narrowed to a few areas, those are left dry, as are the ones that
+//! the mapper marked. Dry areas that turn out not to part exactly two basins are flooded; the rest are portals.
+//! Every link then stays within a cluster or has a portal at one end.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -10,18 +11,9 @@ use smallvec::SmallVec;
 use super::graph::Neighbours;
 
 /// Routes through portals are only nearly the shortest, so unmarked ones must part this many areas on each side.
-const MIN_CLUSTER: u32 = 200;
-/// Each portal costs routing tables of its own, so clusters are joined if they meet at more than one unmarked
-/// portal for this many areas of the smaller.
-const AREAS_PER_PORTAL: u32 = 32;
-
-/// What is known of an area's fitness to be a portal.
-#[derive(Clone, Copy, Default)]
-pub struct Candidate {
-    pub is_marked: bool,
-    /// How much room it has, in any unit.
-    pub width: f32,
-}
+const MIN_CLUSTER: u32 = 256;
+/// Each portal costs routing tables of its own, so a basin is shut off only if it has this many areas for each.
+const AREAS_PER_PORTAL: u32 = 64;
 
 /// An area's place among the clusters, which are numbered from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,20 +24,33 @@ pub enum Membership {
     Portal([u32; 2]),
 }
 
-pub fn partition(areas: &[Candidate], neighbours: &Neighbours) -> Vec<Membership> {
-    let mut order: Vec<u32> =
-        (0..areas.len() as u32).filter(|&area| !neighbours.of(area).is_empty()).collect();
-    order.sort_by_key(|&area| (areas[area as usize].is_marked, !areas[area as usize].width.to_bits()));
-    let mut basins = Basins { neighbours, parents: vec![None; areas.len()], sizes: vec![1; areas.len()] };
+pub fn partition(is_marked: &[bool], neighbours: &Neighbours) -> Vec<Membership> {
+    let count = is_marked.len();
+    let mut basins = Basins { neighbours, parents: vec![None; count], sizes: vec![1; count] };
     let mut portals = Vec::new();
-    for area in order {
-        let around = basins.around(area);
-        let parts_large =
-            around.len() == 2 && around.iter().all(|&root| basins.sizes[root as usize] >= MIN_CLUSTER);
-        if parts_large || areas[area as usize].is_marked { portals.push(area) } else { basins.flood(area) }
+    let mut is_seen = vec![false; count];
+    for start in (0..count as u32).filter(|&area| !neighbours.of(area).is_empty()) {
+        let rings = rings(start, neighbours, &mut is_seen);
+        let mut dry: usize = rings.iter().map(Vec::len).sum();
+        for ring in rings.iter().rev() {
+            dry -= ring.len();
+            let mut shores = FxHashMap::<u32, u32>::default();
+            ring.iter()
+                .flat_map(|&area| basins.around(area))
+                .for_each(|root| *shores.entry(root).or_default() += 1);
+            let is_shut = |&root: &u32| {
+                let size = basins.sizes[root as usize];
+                size.min(dry as u32) >= MIN_CLUSTER && shores[&root] * AREAS_PER_PORTAL <= size
+            };
+            let stays_dry = |&area: &u32| is_marked[area as usize] || basins.around(area).iter().any(is_shut);
+            let (dams, wet): (Vec<u32>, Vec<u32>) = ring.iter().copied().partition(stays_dry);
+            portals.extend(dams);
+            wet.into_iter().for_each(|area| basins.flood(area));
+        }
     }
-    loop {
-        let before = portals.len();
+    // Flooding one portal changes what its neighbours part, so go round until all hold.
+    let mut before = usize::MAX;
+    while std::mem::replace(&mut before, portals.len()) > portals.len() {
         portals.retain(|&portal| {
             let holds = basins.holds(portal);
             if !holds {
@@ -53,21 +58,6 @@ pub fn partition(areas: &[Candidate], neighbours: &Neighbours) -> Vec<Membership
             }
             holds
         });
-        if portals.len() == before {
-            let mut widths = FxHashMap::<_, u32>::default();
-            let mut unmarked = portals.iter().filter(|&&portal| !areas[portal as usize].is_marked);
-            let Some(&breach) = unmarked.find(|&&portal| {
-                let sides = basins.around(portal);
-                let smaller = basins.sizes[sides[0] as usize].min(basins.sizes[sides[1] as usize]);
-                let width = widths.entry(sides).or_default();
-                *width += 1;
-                *width * AREAS_PER_PORTAL > smaller
-            }) else {
-                break;
-            };
-            basins.flood(breach);
-            portals.retain(|&portal| portal != breach);
-        }
     }
 
     let mut numbers = FxHashMap::default();
@@ -80,7 +70,18 @@ pub fn partition(areas: &[Candidate], neighbours: &Neighbours) -> Vec<Membership
         (None, []) => Membership::None,
         (None, _) => Membership::Portal([0, 1].map(|side| number(basins.around(area)[side]))),
     };
-    (0..areas.len() as u32).map(membership).collect()
+    (0..count as u32).map(membership).collect()
+}
+
+/// The areas not yet seen that are joined to `start`, by how many links away they are.
+fn rings(start: u32, neighbours: &Neighbours, is_seen: &mut [bool]) -> Vec<Vec<u32>> {
+    let mut is_new = |&area: &u32| !std::mem::replace(&mut is_seen[area as usize], true);
+    let (mut rings, mut ring) = (Vec::new(), Vec::from_iter(Some(start).filter(&mut is_new)));
+    while !ring.is_empty() {
+        let next = ring.iter().flat_map(|&area| neighbours.of(area)).copied().filter(&mut is_new).collect();
+        rings.push(std::mem::replace(&mut ring, next));
+    }
+    rings
 }
 
 /// Disjoint sets of the areas flooded so far.

@@ -5,7 +5,7 @@
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
-use super::clusters::{self, Candidate, Membership};
+use super::clusters::{self, Membership};
 use super::contents::Contents;
 use super::graph::{Graph, Neighbours};
 use super::links::{Link, Travel};
@@ -103,15 +103,10 @@ impl Navigation {
     }
 
     fn cluster(&mut self) {
-        let candidate = |area: &Area| Candidate {
-            is_marked: area.contents.contains(Contents::CLUSTER_PORTAL),
-            width: area.bounds.size().truncate().min_element(),
-        };
+        let marks = self.areas.iter().map(|area| area.contents.contains(Contents::CLUSTER_PORTAL));
         // Number 0 is no area, and so has no links.
-        let candidates =
-            Vec::from_iter([Candidate::default()].into_iter().chain(self.areas.iter().map(candidate)));
-        let memberships =
-            clusters::partition(&candidates, &Neighbours::either_way(candidates.len(), &self.links));
+        let marks = Vec::from_iter([false].into_iter().chain(marks));
+        let memberships = clusters::partition(&marks, &Neighbours::either_way(marks.len(), &self.links));
         for (area, &membership) in self.areas.iter_mut().zip(&memberships[1..]) {
             area.membership = membership;
         }
