@@ -77,6 +77,41 @@ impl<'a> Search<'_, 'a> {
                 self.leap(here, floor, gap);
             }
         }
+        for there in
+            self.probe.places(within).filter(|there| there.area.contents.intersects(Contents::TRIGGER))
+        {
+            self.leap_into(here, floor, there);
+        }
+    }
+
+    /// Leaps at a trigger. One that covers its island, or hangs in the air, has no rim to aim for.
+    fn leap_into(&mut self, here: Place<'a>, floor: &Floor, trigger: Place<'a>) {
+        let [min, max] = [trigger.area.bounds.min, trigger.area.bounds.max].map(DVec3::from);
+        let middle = min.midpoint(max).with_z(min.z);
+        let towards = |rim: &Edge| {
+            let rim = clear_of_ends(rim);
+            let start = nearest(&rim, middle.truncate());
+            let end = start.clamp(min, max).with_z(min.z).move_towards(middle, FOOTHOLD);
+            let (direction, width) = (end - start).with_z(0.0).normalize_and_length();
+            (width > 0.0 && direction.dot(rim.outward) > MIN_CROSSING).then_some(Gap {
+                start,
+                end,
+                direction,
+                width,
+            })
+        };
+        let shortest = floor.rims.iter().filter_map(towards).min_by(|a, b| a.width.total_cmp(&b.width));
+        // Where there is ground before the trigger, a bot lands on that and walks in.
+        let is_cut_off = |gap: &Gap| {
+            let before = gap.end - gap.direction * (FOOTHOLD + HALF_WIDTH) + DVec3::Z * STEP;
+            self.probe
+                .lower(before, STEP + BARRIER)
+                .spot()
+                .is_none_or(|spot| spot.place.area.floor().is_none())
+        };
+        if let Some(gap) = shortest.filter(|gap| !self.has(here, trigger) && is_cut_off(gap)) {
+            self.leap(here, floor, gap);
+        }
     }
 
     /// How far a running jump carries, to ground that is `rise` higher.
@@ -94,11 +129,14 @@ impl<'a> Search<'_, 'a> {
             let flight = Flight::new(from, (direction * speed).with_z(upward), self.gravity);
             let landing =
                 (speed <= max_speed).then(|| Flight { is_leap: true, ..flight }.land(self.probe))??;
-            (landing.point.distance(end) < 4.0 * FOOTHOLD).then_some(landing)
+            // A trigger takes over a player who is still above it.
+            let miss =
+                (landing.point - end) * if is_trigger(landing) { DVec3::ONE.with_z(0.0) } else { DVec3::ONE };
+            (miss.length() < 4.0 * FOOTHOLD).then_some(landing)
         };
         let (travel, landing, height, risk) = if rise < -STEP
             && let Some(landing) = fitted(0.0, SURE_SPEED)
-            && self.has_room(landing, direction)
+            && (is_trigger(landing) || self.has_room(landing, direction))
         {
             (Travel::WalkOffLedge, landing, start.z, 0.0)
         } else if rise >= -MAX_FALL
@@ -124,7 +162,8 @@ impl<'a> Search<'_, 'a> {
             let flight = Flight::new(from, (direction * speed).with_z(JUMP_SPEED), self.gravity);
             let landing = Flight { aim: Some(end + direction * MAX_GAP), ..flight }.land(self.probe);
             landing.is_some_and(|spot| {
-                spot.point.z > end.z - BARRIER && direction.dot(spot.point - start) > width
+                spot.point.z > end.z - BARRIER
+                    && (is_trigger(spot) || direction.dot(spot.point - start) > width)
             })
         };
         if run_up < RUN_UP {
@@ -178,6 +217,15 @@ impl<'a> Search<'_, 'a> {
     }
 }
 
+fn is_trigger(spot: Spot) -> bool {
+    spot.place.area.contents.intersects(Contents::TRIGGER)
+}
+
+fn clear_of_ends(rim: &Edge) -> Edge {
+    let margin = (ELBOW_ROOM / rim.length()).min(0.49);
+    rim.part(margin, 1.0 - margin)
+}
+
 /// The shortest way between two rims, if they face each other across it.
 fn gap(near: &Edge, far: &Edge) -> Option<Gap> {
     let is_ahead = |rim: &Edge, other: &Edge| {
@@ -186,10 +234,7 @@ fn gap(near: &Edge, far: &Edge) -> Option<Gap> {
     if !is_ahead(near, far) || !is_ahead(far, near) {
         return None;
     }
-    let [near, far] = [near, far].map(|rim| {
-        let margin = (ELBOW_ROOM / rim.length()).min(0.49);
-        rim.part(margin, 1.0 - margin)
-    });
+    let [near, far] = [near, far].map(clear_of_ends);
     // Starting from the middle of what faces the far rim keeps a leap between parallel rims central.
     let middle = nearest(&near, far.from.truncate()).midpoint(nearest(&near, far.to.truncate()));
     let end = nearest(&far, nearest(&near, nearest(&far, middle.truncate()).truncate()).truncate());
