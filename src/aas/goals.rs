@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 
 use glam::{DVec3, Vec3};
 
+use super::contents::Contents;
 use super::flight::Flight;
 use super::graph::{Graph, Neighbours};
 use super::links::entrance;
@@ -15,8 +16,8 @@ use crate::support::Diagnostic;
 
 /// The game drops an item no further than this, in units.
 const MAX_DROP: f64 = 4096.0;
-/// The engine lets bots walk up to a suspended item if it hangs no higher than this above the floor, in units.
-const MAX_HANG: f64 = 32.0;
+/// The game gives a player an item that is no higher than this above the origin, in units.
+const MAX_HANG: f64 = 36.0;
 /// From an item's origin to each side of its box, in units.
 const ITEM_RADIUS: f64 = 15.0;
 /// The engine picks the pad for a suspended item by an arc this much wider than the true one.
@@ -37,7 +38,7 @@ pub fn locate(world: &World, probe: &Probe, graph: &Graph) -> Vec<Option<u32>> {
     };
     let locate = |goal: &Goal| {
         let is_suspended = goal.kind == GoalKind::Suspended;
-        let depth = if is_suspended { MAX_HANG + ITEM_RADIUS - LEGS } else { MAX_DROP };
+        let depth = if is_suspended { MAX_HANG } else { MAX_DROP };
         let resting = probe.opening_near(goal.origin).and_then(|point| probe.lower(point, depth).spot());
         resting.map(|spot| spot.place.id).or_else(|| is_suspended.then(|| thrown_through(goal.origin))?)
     };
@@ -62,6 +63,8 @@ pub struct Survey {
     /// An area of the arena: the largest set of goals that all lead to each other.
     pub arena: Option<u32>,
     from_spawns: Vec<bool>,
+    /// As `from_spawns`, but going into do-not-enter areas only for a goal that lies in one.
+    is_allowed: Vec<bool>,
     to_arena: Vec<bool>,
 }
 
@@ -70,7 +73,7 @@ impl Survey {
     pub fn new(world: &World, areas: &[Option<u32>], graph: &Graph) -> Self {
         let safe = graph.links.iter().filter(|link| !graph.is_harmful(link.to));
         let onward = Neighbours::new(graph.places.len(), safe.clone().map(|link| (link.from, link.to)));
-        let back = Neighbours::new(graph.places.len(), safe.map(|link| (link.to, link.from)));
+        let back = Neighbours::new(graph.places.len(), safe.clone().map(|link| (link.to, link.from)));
         let spawns = world.goals.iter().zip(areas).filter(|(goal, _)| goal.kind == GoalKind::Spawn);
         let spawns: Vec<u32> = spawns.filter_map(|(_, &area)| area).collect();
         let from_spawns = onward.flood(spawns.iter().copied());
@@ -87,7 +90,15 @@ impl Survey {
             }
         }
         let from_spawns = if spawns.is_empty() { onward.flood(arena) } else { from_spawns };
-        Self { arena, from_spawns, to_arena: back.flood(arena) }
+
+        let is_shunned =
+            |area: u32| graph.places[area as usize].area.contents.contains(Contents::DO_NOT_ENTER);
+        let allowed = safe.filter(|link| is_shunned(link.from) || !is_shunned(link.to));
+        let allowed = Neighbours::new(graph.places.len(), allowed.map(|link| (link.from, link.to)));
+        let lures =
+            areas.iter().flatten().copied().filter(|&area| is_shunned(area) && from_spawns[area as usize]);
+        let is_allowed = allowed.flood(lures.chain(arena.filter(|_| spawns.is_empty())).chain(spawns));
+        Self { arena, from_spawns, is_allowed, to_arena: back.flood(arena) }
     }
 
     pub fn warning(&self, goal: &Goal, area: Option<u32>) -> Option<Diagnostic> {
@@ -102,12 +113,15 @@ impl Survey {
         let warning = match (goal.kind, area) {
             (GoalKind::Spawn, None) => trapped("it is inside a wall or clip, or has no ground below it"),
             (GoalKind::Item, None) => unreachable("it is inside a wall or clip, or has no ground below it"),
-            (GoalKind::Suspended, None) => {
-                unreachable("bots take a suspended item only on foot, or in a jump pad's arc")
-            }
+            (GoalKind::Suspended, None) => unreachable(
+                "bots take a suspended item only up to 60 units above a floor, or in a jump pad's arc",
+            ),
             (_, Some(area)) if !self.from_spawns[area as usize] => unreachable(
                 "no route leads here from a spawn point; if that is meant, give it the key \"notbot\" \"1\"",
             ),
+            (_, Some(area)) if !self.is_allowed[area as usize] => {
+                unreachable("every route here passes through a donotenter brush")
+            }
             (_, Some(area)) if !self.to_arena[area as usize] => {
                 trapped("no route leads from here to the rest of the map")
             }

@@ -165,6 +165,16 @@ fn damage_is_named() {
 }
 
 #[test]
+fn a_pile_of_world_sized_brushes_is_refused() {
+    let mut scene = Scene::random(&mut Rng::with_seed(7), 0);
+    let slab = |level: i32| ([-60_000, -60_000, level], [60_000, 60_000, level + 1], SOLID);
+    scene.boxes = (0..70).map(slab).collect();
+    assert!(World::read(&scene.bsp()).is_ok());
+    scene.boxes = (0..80).map(slab).collect();
+    assert_eq!(World::read(&scene.bsp()).unwrap_err().code, "too-large-for-bots");
+}
+
+#[test]
 fn random_damage_never_panics() {
     let random = &mut Rng::with_seed(5);
     let mut scene = Scene::random(random, 0);

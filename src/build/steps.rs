@@ -13,6 +13,7 @@ use crate::assets::Library;
 use crate::bsp::Blocked;
 use crate::light::Saved;
 use crate::output::{self, ibsp, text};
+use crate::source::Scene;
 use crate::support::{Diagnostic, Digest, Tally};
 
 /// Why there is no new output.
@@ -32,6 +33,20 @@ impl From<Diagnostic> for Failure {
 /// A query has no answer only after an earlier one has failed, which is then reported instead.
 fn answered<T>(answer: Option<T>) -> Result<T, Diagnostic> {
     answer.ok_or_else(|| Diagnostic::error("internal-error", "a stage ran without its input"))
+}
+
+/// Bots know an entity only by its class, which ends their warning, and by its position.
+fn in_source(warning: Diagnostic, scene: &Scene) -> Diagnostic {
+    /// The game reads a position in 32 bits.
+    const ROUNDING: f64 = 0.01;
+    let subject = scene.entities.iter().position(|entity| {
+        warning.message.rsplit(' ').next().is_some_and(|class| entity.keys.class() == class)
+            && warning.position.is_some_and(|at| entity.keys.origin().abs_diff_eq(at.into(), ROUNDING))
+    });
+    match subject {
+        Some(entity) => scene.locate(warning, entity, None),
+        None => warning,
+    }
 }
 
 /// One map's database, and what it last finished.
@@ -189,7 +204,9 @@ impl Steps {
             };
             self.bots_saw = seen;
             product.files.extend(bots.files);
-            product.warnings = bots.warnings;
+            let scene = queries::scene(&self.db, self.map).clone()?;
+            product.warnings = bots.warnings.into_iter().map(|warning| in_source(warning, &scene)).collect();
+            product.warnings.sort_by_key(|warning| warning.line);
         }
         Ok(product)
     }

@@ -8,7 +8,7 @@ mod features;
 mod lumps;
 
 use glam::DVec3;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::entities::{Entities, Entity};
 use self::features::barred_teams;
@@ -17,6 +17,7 @@ use self::lumps::{Lumps, Part, damaged};
 use super::contents::Contents;
 use super::hull::Hull;
 use super::player::{Gravity, HALF_WIDTH, LEGS, STANDING_TOP};
+use super::space::CellId;
 use crate::assets::contents as brush;
 use crate::geometry::{Bounds, Plane};
 use crate::support::{Diagnostic, Digest, Digester};
@@ -39,6 +40,8 @@ const MARKS: [(u32, Contents); 6] = [
 pub const LADDER_DEPTH: f64 = 8.0;
 /// A side is climbed only if its normal's z is within this of level.
 const LADDER_LEAN: f64 = 0.1;
+/// Volumes, each counted once for every cell that it reaches. This bounds memory; a large map has some ten thousand.
+const MAX_PIECES: usize = 4_000_000;
 
 #[derive(Clone, Debug)]
 pub enum Shape {
@@ -105,12 +108,17 @@ impl World {
         let worldspawn = entities.iter().next().ok_or_else(|| damaged("it has no entities"))?;
         let gravity =
             worldspawn.number("gravity").filter(|&gravity| gravity >= 1.0).map_or(Gravity::NORMAL, Gravity);
-        let goals = entities.iter().filter_map(Goal::new).collect();
+        let targets = Targets::new(&entities);
+        // What a `target_give` hands out never appears in the map, so mappers put it anywhere.
+        let givers = entities.iter().filter(|entity| entity.class() == b"target_give");
+        let gifts: FxHashSet<_> =
+            givers.flat_map(|giver| targets.of(giver)).map(|gift| gift.text("targetname")).collect();
+        let placed = entities.iter().filter(|entity| !gifts.contains(entity.text("targetname")));
+        let goals = placed.filter_map(Goal::new).collect();
         let mut world =
             Self { volumes: Vec::new(), fixtures: Vec::new(), platforms: Vec::new(), goals, gravity };
 
         world.add_scenery(lumps.parts(0, DVec3::ZERO)?);
-        let targets = Targets::new(&entities);
         for entity in entities.iter().skip(1) {
             if let Some(model) = entity.model() {
                 world.add_model(entity, model, &lumps, &targets)?;
@@ -118,6 +126,7 @@ impl World {
         }
         world.volumes.sort_by_cached_key(|volume| volume.digest);
         world.volumes.dedup_by_key(|volume| volume.digest);
+        world.check_size()?;
         world.fixtures.sort_by_cached_key(Fixture::digest);
         world.platforms.sort_by_cached_key(Platform::digest);
         world.goals.sort_by_cached_key(Goal::digest);
@@ -130,6 +139,17 @@ impl World {
         let ways =
             self.fixtures.iter().map(Fixture::digest).chain(self.platforms.iter().map(Platform::digest));
         volumes.chain(ways).chain(self.goals.iter().map(Goal::digest)).sum::<Digest>().and(self.gravity.0)
+    }
+
+    fn check_size(&self) -> Result<(), Diagnostic> {
+        let mut pieces = self.volumes.iter().flat_map(|volume| CellId::under(volume.bounds));
+        if pieces.nth(MAX_PIECES).is_none() {
+            return Ok(());
+        }
+        let message =
+            format!("the map is too large for bots: their grid cuts it into over {MAX_PIECES} pieces");
+        Err(Diagnostic::error("too-large-for-bots", message)
+            .hint("shrink the brushes that reach far outside the map, or leave out the aas stage"))
     }
 
     fn add_model(
