@@ -24,9 +24,8 @@ impl PeerStage {
     fn input(self) -> Option<Self> {
         match self {
             Self::Bsp => None,
-            Self::Vis => Some(Self::Bsp),
+            Self::Vis | Self::Aas => Some(Self::Bsp),
             Self::Light | Self::ReleaseLight => Some(Self::Vis),
-            Self::Aas => Some(Self::Light),
         }
     }
 }

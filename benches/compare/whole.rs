@@ -52,13 +52,13 @@ fn from_cold(
 }
 
 pub fn aas(maps: &[&Subject]) -> Result<Vec<Headline>> {
-    let method = "Both programs on the same BSP, from cold.";
+    let method = "Both programs on the same unlit BSP from q3map2, from cold.";
     let columns = ["mbspc", "hotbrush", "faster", "mbspc memory", "hotbrush memory"];
     let mut table = Table::start("AAS", method, "map", columns);
     for map in maps {
         let (peer, workspace) = (map.peer(PeerStage::Aas)?, map.workspace(&map.text)?);
         let bsp = workspace.map.with_extension("bsp");
-        match map.peer_bsp(PeerStage::Light)? {
+        match map.peer_bsp(PeerStage::Bsp)? {
             Some(theirs) => drop(std::fs::copy(theirs, &bsp)?),
             None => drop(workspace.build_cold(WITHOUT_AAS)?),
         }
