@@ -244,7 +244,8 @@ impl MapBuilder {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
+/// A whole source, or a compiled file, unless it is far too large to be one.
+pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let unreadable = |error: std::io::Error| {
         Diagnostic::error("unreadable-source", format!("cannot read the map: {error}"))
     };

@@ -12,7 +12,7 @@ mod steps;
 mod traced;
 mod workshop;
 
-pub use builder::{MapBuilder, Request};
+pub use builder::{MapBuilder, Request, read};
 pub use compiler::Compiler;
 pub use recipe::{LightRecipe, Recipe};
 pub use report::{Event, Report, StageReport};

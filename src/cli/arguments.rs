@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use super::dropin::{BSPC_HELP, Q3MAP2_HELP};
 use super::init::{self, InitFlags};
+use super::inspect::{self, InspectFlags};
 use crate::build::Profile;
 
 const EXAMPLES: &str = "\
@@ -74,6 +75,9 @@ pub enum Command {
         #[arg(long)]
         play: bool,
     },
+    /// Show what is in a map or a compiled file, as text and pictures
+    #[command(after_help = inspect::EXAMPLES)]
+    Inspect(InspectFlags),
     /// Show the daemon, and the maps that it holds
     Status,
     /// Stop the daemon, once it has saved its work to the cache

@@ -10,6 +10,7 @@ use super::options::{BuildOptions, Context};
 use super::play::Player;
 use super::reporter::Reporter;
 use super::{Failure, Outcome, diagnostics};
+use crate::build::Report;
 use crate::daemon::{self, Connection, Endpoint, Pool, Reply, Sources, Task, output_clashes};
 use crate::support::Diagnostic;
 
@@ -59,6 +60,19 @@ fn execute(task: Task, use_daemon: bool, json: bool, mut player: Option<Player>)
         reporter.show(reply).or_else(|error| if watching { Err(error) } else { Ok(()) })
     })?;
     Ok(reporter.finish())
+}
+
+/// Runs a task on one map, and returns its report. `show` gets the other replies.
+pub fn report_of(task: Task, use_daemon: bool, show: &mut dyn FnMut(Reply)) -> Result<Report, Failure> {
+    let mut last = None;
+    carry_out(task, use_daemon, &mut |reply| {
+        match reply {
+            Reply::Report(report) => last = Some(report),
+            other => show(other),
+        }
+        Ok(())
+    })?;
+    last.ok_or_else(|| Failure::fault(Diagnostic::error("internal-error", "the build gave no report")))
 }
 
 /// Runs `task` until it ends or `show` fails.

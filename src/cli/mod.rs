@@ -11,6 +11,7 @@ mod diagnostics;
 mod dropin;
 mod games;
 mod init;
+mod inspect;
 mod markup;
 mod options;
 mod play;
@@ -53,6 +54,7 @@ pub fn run() -> ExitCode {
         Command::Init(flags) => init::run(&flags, json),
         Command::Build(flags) => compile::build(&flags, json),
         Command::Watch { flags, poll, play } => compile::watch(&flags, poll, play, json),
+        Command::Inspect(flags) => inspect::run(&flags, json),
         Command::Status => control::status(json),
         Command::Stop => control::stop(json),
         Command::Daemon { idle, quiet } => control::daemon(idle, quiet),

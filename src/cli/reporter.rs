@@ -168,7 +168,7 @@ fn costs(report: &Report) -> String {
     if costs.is_empty() { String::new() } else { format!(" ({})", costs.join(", ")) }
 }
 
-fn duration(ms: f64) -> String {
+pub fn duration(ms: f64) -> String {
     match ms {
         ..10.0 => format!("{ms:.1} ms"),
         ..1000.0 => format!("{ms:.0} ms"),

@@ -56,6 +56,14 @@ pub fn restamp(aas: &mut [u8], checksum: u32) {
     scramble(field);
 }
 
+/// One lump of a file from [`write`].
+pub fn lump(aas: &[u8], number: usize) -> &[u8] {
+    let mut header = aas[CHECKSUM_AT..HEADER_SIZE].to_vec();
+    scramble(&mut header);
+    let [start, length]: [u32; 2] = bytemuck::pod_read_unaligned(&header[4 + 8 * number..][..8]);
+    &aas[start as usize..][..length as usize]
+}
+
 /// The file, with a checksum of zero.
 pub fn write(navigation: &Navigation) -> Vec<u8> {
     let mut file = File::new();

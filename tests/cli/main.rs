@@ -4,6 +4,7 @@ mod desk;
 mod dropin;
 mod feedback;
 mod init;
+mod inspect_map;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -3,7 +3,7 @@
 use super::Editor;
 use super::words::{Words, bad_usage};
 use crate::build::{Profile, Recipe, Stages};
-use crate::cli::Failure;
+use crate::cli::{Failure, compile};
 use crate::daemon::{Reply, Task, has_extension};
 
 pub const HELP: &str = "\
@@ -27,7 +27,7 @@ pub fn run(mut words: Words, editor: &mut Editor) -> Result<(), Failure> {
 
     let recipe = Recipe::new(Profile::Default, Stages { vis: false, light: false, aas: true });
     let task = Task::Stage { map: bsp, settings: options.settings, recipe };
-    let report = editor.await_report(task, options.daemon)?;
+    let report = compile::report_of(task, options.daemon, &mut |reply| editor.show(reply))?;
     editor.show(Reply::Report(report));
     Ok(())
 }

@@ -18,8 +18,8 @@ use self::words::Words;
 use super::arguments::BuildFlags;
 use super::options::{BuildOptions, Context};
 use super::reporter::Reporter;
-use super::{Failure, Outcome, compile, diagnostics};
-use crate::daemon::{Reply, Task};
+use super::{Failure, Outcome, diagnostics};
+use crate::daemon::Reply;
 use crate::support::Diagnostic;
 
 pub use self::bspc::HELP as BSPC_HELP;
@@ -87,19 +87,6 @@ impl Editor {
 
     fn warn(&mut self, warnings: Vec<Diagnostic>) {
         warnings.into_iter().for_each(|warning| self.show(Reply::Notice(warning)));
-    }
-
-    /// Shows what `task` says as it runs, except for its report, which is returned.
-    fn await_report(&mut self, task: Task, use_daemon: bool) -> Result<crate::build::Report, Failure> {
-        let mut last = None;
-        compile::carry_out(task, use_daemon, &mut |reply| {
-            match reply {
-                Reply::Report(report) => last = Some(report),
-                other => self.show(other),
-            }
-            Ok(())
-        })?;
-        last.ok_or_else(|| Failure::fault(Diagnostic::error("internal-error", "the build gave no report")))
     }
 }
 

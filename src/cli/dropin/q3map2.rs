@@ -7,7 +7,7 @@ use super::history::History;
 use super::words::Words;
 use super::{Editor, search};
 use crate::build::LightRecipe;
-use crate::cli::Failure;
+use crate::cli::{Failure, compile};
 use crate::daemon::{Reply, Task, has_extension};
 use crate::support::Diagnostic;
 
@@ -65,7 +65,7 @@ pub fn run(mut words: Words, editor: &mut Editor) -> Result<(), Failure> {
     editor.warn(warnings);
 
     let task = Task::Stage { map, settings: options.settings, recipe: history.recipe };
-    let mut report = editor.await_report(task, options.daemon)?;
+    let mut report = compile::report_of(task, options.daemon, &mut |reply| editor.show(reply))?;
     history.keep_news(&mut report.diagnostics);
     if report.ok {
         if !keeps_portals && fs::remove_file(&portals).is_ok() {

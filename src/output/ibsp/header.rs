@@ -8,6 +8,15 @@ use crate::support::Diagnostic;
 #[derive(Clone, Copy, Debug)]
 pub enum Lump {
     Entities = 0,
+    Planes = 2,
+    Nodes = 3,
+    Leaves = 4,
+    LeafSurfaces = 5,
+    Models = 7,
+    Vertices = 10,
+    Indexes = 11,
+    Fogs = 12,
+    Surfaces = 13,
     Lightmaps = 14,
     Grid = 15,
     Visibility = 16,

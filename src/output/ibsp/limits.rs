@@ -1,10 +1,12 @@
 //! What the engine cannot load. Each error names the limit and what takes up most of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::sync::Arc;
 
+use super::Loaded;
 use crate::bsp::{Geometry, Surfaces, Tree};
+use crate::geometry::{Bounds, WORLD_LIMIT};
 use crate::source::{Keys, Scene};
 use crate::support::Diagnostic;
 
@@ -18,6 +20,8 @@ const MAX_PORTALS: usize = 131_072;
 /// Of the renderer's 2048 images, this leaves some hundreds for textures.
 const MAX_PAGES: usize = 1536;
 const MAX_LIVE_ENTITIES: usize = 950;
+const MAX_BOT_ENTITIES: usize = 2047;
+const MAX_SHADER_PAGES: usize = 16384;
 const MAX_PAIRS: usize = 64;
 const MAX_ENTITY_BYTES: usize = 4096;
 
@@ -46,13 +50,36 @@ fn check<N: Ord + Display, I: Iterator<Item = (N, usize)>>(
         .hint(advice))
 }
 
+/// The game frees some entities at once, and leaves out those that are not for the mode being played.
+fn is_live(keys: &&Arc<Keys>) -> bool {
+    !matches!(&**keys.class(), b"light" | b"info_null" | b"misc_model")
+        && keys.get("notfree notteam notsingle gametype").is_none()
+}
+
+/// The name of each limit, how much of it `bsp` uses, and the limit.
+pub fn limit_uses(bsp: &Loaded) -> [(&'static str, usize, usize); 11] {
+    let of_entities = |size: fn(&Arc<Keys>) -> usize| bsp.entities.iter().map(size).max().unwrap_or(0);
+    let bytes = |keys: &Arc<Keys>| keys.pairs().iter().map(|(key, value)| key.len() + value.len() + 2).sum();
+    let areas = bsp.leaves.iter().map(|leaf| (i64::from(leaf.zone[1]) + 1).max(0) as usize).max();
+    let batches: BTreeSet<_> = bsp.surfaces.iter().map(|surface| (surface.shader, surface.page)).collect();
+    let Bounds { min, max } = bsp.models[0].bounds;
+    [
+        ("brush models", bsp.models.len(), MAX_MODELS),
+        ("entities in play", bsp.entities.iter().filter(is_live).count(), MAX_LIVE_ENTITIES),
+        ("entities that bots see", bsp.entities.len(), MAX_BOT_ENTITIES),
+        ("keys in one entity", of_entities(|keys| keys.pairs().len()), MAX_PAIRS),
+        ("bytes in one entity", of_entities(bytes), MAX_ENTITY_BYTES),
+        ("fog volumes", bsp.fogs, MAX_FOGS),
+        ("areas", areas.unwrap_or(0), MAX_AREAS),
+        ("clusters", bsp.clusters, MAX_CLUSTERS),
+        ("lightmap pages", bsp.lightmaps.len() / super::pages::PAGE_BYTES, MAX_PAGES),
+        ("pairs of shader and page", batches.len(), MAX_SHADER_PAGES),
+        ("units from the origin", min.abs().max(max.abs()).max_element() as usize, WORLD_LIMIT as usize),
+    ]
+}
+
 /// `entities` are those that the game gets, of all that `scene` has.
 pub fn check_entities(entities: &[Arc<Keys>], scene: &Scene) -> Result<(), Diagnostic> {
-    // The game frees these at once, and leaves out those that are not for the mode being played.
-    let is_live = |keys: &&Arc<Keys>| {
-        !matches!(&**keys.class(), b"light" | b"info_null" | b"misc_model")
-            && keys.get("notfree notteam notsingle gametype").is_none()
-    };
     let live = || entities.iter().filter(is_live).map(|keys| (keys.class(), 1));
     check(
         "entities in play",
