@@ -10,6 +10,7 @@ mod chart;
 mod daemon;
 mod edits;
 mod generated;
+mod menu;
 mod outline;
 mod peer;
 mod process;
@@ -39,7 +40,7 @@ struct Options {
     /// A game folder; repeatable
     #[arg(long = "base", env = "BENCH_BASE", value_name = "DIR")]
     bases: Vec<PathBuf>,
-    /// cold, aas, vis, release, unchanged, edits, scale or memory, on all the maps or on those named; repeatable
+    /// cold, aas, vis, release, unchanged, edits, menu, scale or memory, on all the maps or on those named; repeatable
     /// [default: every section]
     #[arg(long = "section", value_name = "NAME[=MAP,...]", value_parser = parse_choice)]
     sections: Vec<(Section, Vec<String>)>,
@@ -79,6 +80,7 @@ enum Section {
     Release,
     Unchanged,
     Edits,
+    Menu,
     Scale,
     Memory,
 }
@@ -121,6 +123,7 @@ fn run(options: &Options) -> Result<()> {
             Section::Release => whole::release(&maps),
             Section::Unchanged => whole::unchanged(&maps),
             Section::Edits => watched::edits(&maps),
+            Section::Menu => menu::menu(&maps),
             Section::Scale => watched::scale(options),
             Section::Memory => watched::memory(&maps),
         }?);
