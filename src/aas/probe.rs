@@ -83,9 +83,12 @@ impl Readings {
     }
 }
 
+/// A cell that was asked for, and what was there.
+type Lookup<'a> = (CellId, Option<&'a Cell>);
+
 pub struct Probe<'a> {
     atlas: &'a Atlas<'a>,
-    read: RefCell<SmallVec<[(CellId, Option<&'a Cell>); 9]>>,
+    read: RefCell<SmallVec<[Lookup<'a>; 9]>>,
 }
 
 impl<'a> Probe<'a> {
