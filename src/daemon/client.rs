@@ -4,9 +4,12 @@
 //! until it has gone, so every wait is a blocking read.
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::{self, Stdio};
+#[cfg(unix)]
+use std::process::{Command as Launch, Stdio};
 
 use interprocess::local_socket::Stream;
+#[cfg(windows)]
+use windows_spawn::{Command as Launch, CreationFlags, SpawnOptions, Stdio};
 
 use super::protocol::{Command, Greeting, Message};
 use super::{Endpoint, Reply, Status, Task};
@@ -99,24 +102,23 @@ fn send(endpoint: &Endpoint, command: Command) -> io::Result<Answer> {
 
 /// Starts a daemon, and waits until it listens or has lost the name to another.
 fn spawn(endpoint: &Endpoint) -> io::Result<()> {
-    let mut command = process::Command::new(std::env::current_exe()?);
+    let mut command = Launch::new(std::env::current_exe()?);
     command.args(["daemon", "--quiet", "--idle", &IDLE_SECONDS.to_string()]);
     command.env("HOTBRUSH_SOCKET", endpoint.path());
     // It must not hold the client's folder, terminal or pipes, nor hear its Ctrl-C.
     command.current_dir(endpoint.path().ancestors().last().unwrap_or(endpoint.path()));
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(endpoint.open_log()?);
+    // Radiant lets its listening socket leak into the compiler, and could not open it again for the next build.
     #[cfg(unix)]
-    {
+    let mut daemon = {
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        // Radiant lets its listening socket leak into the compiler, and could not open it again for the next build.
         close_fds::set_fds_cloexec_threadsafe(3, &[]);
-    }
+        command.spawn()?
+    };
     #[cfg(windows)]
-    {
-        const DETACHED_PROCESS: u32 = 0x8;
-        std::os::windows::process::CommandExt::creation_flags(&mut command, DETACHED_PROCESS);
-    }
-    if let Some(announcement) = command.spawn()?.stdout {
+    let mut daemon =
+        command.spawn_with(SpawnOptions::new().creation_flags(CreationFlags::DETACHED_PROCESS))?;
+    if let Some(announcement) = daemon.stdout.take() {
         BufReader::new(announcement).skip_until(b'\n')?;
     }
     Ok(())
