@@ -8,6 +8,7 @@ mod support;
 
 mod chart;
 mod daemon;
+mod dmap;
 mod edits;
 mod generated;
 mod menu;
@@ -40,8 +41,8 @@ struct Options {
     /// A game folder; repeatable
     #[arg(long = "base", env = "BENCH_BASE", value_name = "DIR")]
     bases: Vec<PathBuf>,
-    /// cold, aas, vis, release, unchanged, edits, menu, scale or memory, on all the maps or on those named; repeatable
-    /// [default: every section]
+    /// cold, aas, vis, release, unchanged, edits, menu, scale, memory or dmap, on all the maps or on those named;
+    /// repeatable [default: every section]
     #[arg(long = "section", value_name = "NAME[=MAP,...]", value_parser = parse_choice)]
     sections: Vec<(Section, Vec<String>)>,
     /// Chooses where the edits are made
@@ -59,6 +60,9 @@ struct Options {
     /// Without it, only our own figures are printed
     #[arg(long, env = "MBSPC", value_name = "PROGRAM")]
     mbspc: Option<PathBuf>,
+    /// RBDOOM-3-BFG, for the dmap section, which takes the Doom 3 maps
+    #[arg(long, env = "RBDOOM", value_name = "PROGRAM")]
+    rbdoom: Option<PathBuf>,
     /// Stop a peer's stage after this long; ratios that rest on it become lower bounds, marked with >
     #[arg(long, value_name = "SECONDS")]
     peer_limit: Option<u64>,
@@ -83,6 +87,7 @@ enum Section {
     Menu,
     Scale,
     Memory,
+    Dmap,
 }
 
 fn parse_choice(text: &str) -> std::result::Result<(Section, Vec<String>), String> {
@@ -115,7 +120,11 @@ fn run(options: &Options) -> Result<()> {
             None if options.sections.is_empty() => &[],
             None => continue,
         };
-        let maps: Vec<_> = all.iter().filter(|map| names.is_empty() || names.contains(&map.name)).collect();
+        let chosen = all.iter().filter(|map| names.is_empty() || names.contains(&map.name));
+        let maps: Vec<_> = chosen.filter(|map| dmap::suits(map) == (section == Section::Dmap)).collect();
+        if maps.is_empty() && section != Section::Scale {
+            continue;
+        }
         headlines.extend(match section {
             Section::Cold => whole::cold(&maps),
             Section::Aas => whole::aas(&maps),
@@ -126,6 +135,7 @@ fn run(options: &Options) -> Result<()> {
             Section::Menu => menu::menu(&maps),
             Section::Scale => watched::scale(options),
             Section::Memory => watched::memory(&maps),
+            Section::Dmap => dmap::run(&maps),
         }?);
     }
     if let Some(path) = &options.chart {

@@ -4,6 +4,7 @@
 //! here touches the file system, or decides what to keep.
 
 pub mod artifacts;
+pub mod collision;
 mod key;
 mod pack;
 

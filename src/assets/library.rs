@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bstr::BString;
 use parking_lot::Mutex;
@@ -15,7 +15,7 @@ use super::memo::Memo;
 use super::reads::{Input, Reads};
 use super::search::{SearchPath, unreadable};
 use super::shader::{self, Definition, Scripts};
-use super::{Material, Model, Shelf, model, name};
+use super::{Declaration, Material, Model, Shelf, model, mtr, name};
 use crate::support::Diagnostic;
 
 /// A model's name, frame and skin.
@@ -30,6 +30,8 @@ pub struct Library {
     /// By the name as it was given, so that the lookup for each face folds and allocates nothing.
     spellings: Memo<Vec<u8>, Arc<Material>>,
     materials: Memo<BString, Arc<Material>>,
+    mtr_scripts: OnceLock<mtr::Scripts>,
+    declarations: Memo<Vec<u8>, Arc<Declaration>>,
     images: Memo<Vec<u8>, Result<Option<Arc<Image>>, Diagnostic>>,
     models: Memo<ModelKey, Result<Arc<Model>, Diagnostic>>,
 }
@@ -46,6 +48,8 @@ impl Library {
             asked: Mutex::default(),
             spellings: Memo::default(),
             materials: Memo::default(),
+            mtr_scripts: OnceLock::new(),
+            declarations: Memo::default(),
             images: Memo::default(),
             models: Memo::default(),
         }
@@ -61,6 +65,16 @@ impl Library {
         self.spellings.get(name, || {
             let name = name::stem(name);
             self.materials.get(&name, || Arc::new(shader::material(self, &name)))
+        })
+    }
+
+    /// A Doom 3 material, by a name spelled in any way.
+    pub fn declaration(&self, name: &[u8]) -> Arc<Declaration> {
+        self.declarations.get(name, || {
+            Arc::new(Declaration::find(
+                self.mtr_scripts.get_or_init(|| mtr::Scripts::index(self)),
+                &name::stem(name),
+            ))
         })
     }
 

@@ -150,7 +150,7 @@ pub struct Material {
 
 impl Material {
     /// A plain solid texture, which directives then alter.
-    pub(super) fn plain(name: BString) -> Self {
+    pub fn plain(name: BString) -> Self {
         Self {
             name,
             digest: Digest::default(),

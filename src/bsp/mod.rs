@@ -11,5 +11,9 @@ pub use graph::{Portal, PortalGraph};
 pub use placement::{BrushPlacer, Leaves};
 pub use space::{Space, Surroundings};
 pub use surfaces::{Chart, Form, PAGE, Shell, Surface, SurfaceMaker, Surfaces};
-pub use tree::{Blocked, Leaf, LeafRef, Link, Partition, Partitioner, Reach, Structure, Tree};
-pub use world::{Gatherer, Geometry, Model, Part, Solid, Targets, World};
+pub use tree::{
+    Areas, Blocked, Leaf, LeafRef, Link, Partition, Partitioner, Reach, SOLID, Splits, Structure, Tree, Wall,
+};
+pub use world::{
+    Gatherer, Geometry, Model, Occupant, Part, Solid, Targets, World, model_placement, place_mesh,
+};

@@ -9,9 +9,8 @@ use std::time::{Duration, Instant};
 use super::cached::{Cached, Product};
 use super::publish::{File, Publisher};
 use super::steps::{Failure, Steps};
-use super::traced;
 use super::workshop::{STAGES, Workshop};
-use super::{Compiler, Event, Recipe, Report, Settings};
+use super::{Compiler, Event, Recipe, Report, Settings, doom3, traced};
 use crate::assets::Library;
 use crate::support::{Cancel, Cancelled, Diagnostic, Tally};
 
@@ -113,6 +112,9 @@ impl MapBuilder {
             self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bsp"));
         let library = self.library(is_compiled);
         run.diagnostics.extend(library.problems());
+        if run.request.recipe.is_none() && !is_compiled {
+            run.recipe = Recipe::for_source(&self.settings, &text);
+        }
         let recipe = run.recipe;
         let unchanged = self.last.take().filter(|last| {
             last.recipe == recipe && last.text == text && Arc::ptr_eq(&last.library, &library)
@@ -234,7 +236,7 @@ impl MapBuilder {
             finished,
             outputs: files.iter().map(|file| self.publisher.path(file.extension)).collect(),
             diagnostics: run.diagnostics.iter().map(in_map).collect(),
-            stages: STAGES
+            stages: if run.recipe.game().is_some() { doom3::STAGES } else { STAGES }
                 .into_iter()
                 .filter(is_on)
                 .map(|stage| (stage.into(), reports.get(stage).copied().unwrap_or_default()))

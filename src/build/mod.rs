@@ -3,6 +3,7 @@
 mod builder;
 mod cached;
 mod compiler;
+mod doom3;
 mod publish;
 mod queries;
 mod recipe;
@@ -14,6 +15,7 @@ mod workshop;
 
 pub use builder::{MapBuilder, Request, read};
 pub use compiler::Compiler;
+pub use doom3::CollisionFile;
 pub use recipe::{LightRecipe, Recipe};
 pub use report::{Event, Report, StageReport};
-pub use settings::{Profile, Settings, Stages};
+pub use settings::{Profile, Settings, Stages, Target};

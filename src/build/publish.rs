@@ -16,7 +16,7 @@ use crate::output::aas;
 use crate::support::{Diagnostic, replace};
 
 /// Every kind of file that a build makes.
-pub const EXTENSIONS: [&str; 4] = ["bsp", "prt", "aas", "lin"];
+pub const EXTENSIONS: [&str; 6] = ["bsp", "prt", "aas", "lin", "proc", "cm"];
 const TEMPORARY_PREFIX: &str = ".hotbrush-";
 /// A temporary file this old was left by a build that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);

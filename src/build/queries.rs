@@ -13,6 +13,7 @@ use super::LightRecipe;
 use super::workshop::Workshop;
 use crate::assets::Library;
 use crate::bsp::{Blocked, Geometry, Partition, Reach, Space, Structure, Surfaces, Tree, World};
+use crate::level::Game;
 use crate::light::{Lamps, Lattice, Lighting, Rig};
 use crate::output::ibsp::{self, Layout, Skybox};
 use crate::output::text;
@@ -55,14 +56,21 @@ pub struct Sources {
     pub spacing: u32,
     pub flood: bool,
     pub light: LightRecipe,
+    /// Read only by the queries in `doom3`.
+    #[default]
+    pub game: Game,
 }
 
 /// A large result, which equals another if it is the same one or has the same digest.
 pub struct Shared<T>(pub Arc<T>, Option<Digest>);
 
 impl<T> Shared<T> {
-    fn new(value: impl Into<Arc<T>>) -> Self {
+    pub fn new(value: impl Into<Arc<T>>) -> Self {
         Self(value.into(), None)
+    }
+
+    pub fn known_by(value: impl Into<Arc<T>>, digest: Digest) -> Self {
+        Self(value.into(), Some(digest))
     }
 }
 
@@ -152,7 +160,7 @@ pub fn tree(db: &dyn Db, map: Sources) -> Option<Shared<Tree>> {
 /// The tree, as equal to any other with the same portals.
 #[salsa::tracked]
 pub fn portals(db: &dyn Db, map: Sources) -> Option<Shared<Tree>> {
-    tree(db, map).as_ref().map(|tree| Shared(tree.0.clone(), Some(tree.graph_digest)))
+    tree(db, map).as_ref().map(|tree| Shared::known_by(tree.0.clone(), tree.graph_digest))
 }
 
 #[salsa::tracked]

@@ -2,12 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Profile, Stages};
+use super::{Profile, Settings, Stages, Target};
+use crate::level::Game;
+use crate::source::Dialect;
 
 /// The stages and their quality. A map's builds may each follow another, and still reuse each other's work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recipe {
+    pub target: Target,
     pub stages: Stages,
+    /// For Doom 3 and Quake 4, which have none of the other stages: make shadow models.
+    pub shadows: bool,
     /// The usual distance between lightmap samples, in units.
     pub spacing: u32,
     /// VIS hides only what a portal flood can.
@@ -26,11 +31,40 @@ pub struct LightRecipe {
 }
 
 impl Recipe {
+    /// For Quake 3.
     pub fn new(profile: Profile, stages: Stages) -> Self {
         let (draft, release) = (profile == Profile::Draft, profile == Profile::Release);
         let bounces = if release { 4 } else { 0 };
         let light = LightRecipe { supersample: release, filter: false, bounces, dirt: release, grid: true };
-        Self { stages, spacing: if draft { 64 } else { 16 }, flood: draft, light }
+        let spacing = if draft { 64 } else { 16 };
+        Self { target: Target::Quake3, stages, shadows: false, spacing, flood: draft, light }
+    }
+
+    /// What `settings` ask for, of the source with this `text`.
+    pub fn for_source(settings: &Settings, text: &[u8]) -> Self {
+        let target = settings.target.unwrap_or_else(|| match Dialect::of(text) {
+            Dialect::Doom3 => Target::Doom3,
+            Dialect::Quake4 => Target::Quake4,
+            _ => Target::Quake3,
+        });
+        if target == Target::Quake3 {
+            return Self::new(settings.profile, settings.stages);
+        }
+        let shadows = settings.stages.light && settings.profile != Profile::Draft;
+        Self {
+            target,
+            shadows,
+            ..Self::new(Profile::Default, Stages { vis: false, light: false, aas: false })
+        }
+    }
+
+    /// Absent for Quake 3.
+    pub(super) fn game(self) -> Option<Game> {
+        match self.target {
+            Target::Quake3 => None,
+            Target::Doom3 => Some(Game::Doom3),
+            Target::Quake4 => Some(Game::Quake4),
+        }
     }
 }
 

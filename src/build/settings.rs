@@ -17,6 +17,18 @@ pub enum Profile {
     Release,
 }
 
+/// The engine to compile for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Target {
+    /// .bsp and .aas
+    Quake3,
+    /// .proc and .cm
+    Doom3,
+    /// .proc and .cm, in Quake 4's versions
+    Quake4,
+}
+
 /// The stages to run after BSP, which always runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -42,6 +54,8 @@ pub struct Settings {
     pub out: Option<PathBuf>,
     pub stages: Stages,
     pub profile: Profile,
+    /// By the source's dialect if absent.
+    pub target: Option<Target>,
     /// Threads to use; one for each core if 0.
     pub jobs: usize,
     /// Fail a map that has warnings.

@@ -7,7 +7,7 @@ use salsa::Setter;
 use super::publish::File;
 use super::queries::{self, Database, Db, Sources};
 use super::workshop::Workshop;
-use super::{Recipe, cached::Product};
+use super::{Recipe, cached::Product, doom3};
 use crate::aas;
 use crate::assets::Library;
 use crate::bsp::Blocked;
@@ -24,6 +24,26 @@ pub enum Failure {
     Cancelled,
 }
 
+impl Failure {
+    /// `what_seals` is the target's rule, for the hint.
+    pub fn blocked(blocked: &Blocked, scene: &Scene, what_seals: &str) -> Self {
+        let Blocked::Leak { entity, trail } = blocked else {
+            let error =
+                Diagnostic::error("no-entity", "no entity stands in open space, so the map has no inside");
+            return error.hint("add a player start, or move one out of the wall").into();
+        };
+        let class = scene.entities[*entity].keys.class();
+        let error =
+            Diagnostic::error("leak", format!("the map leaks: this {class} can be reached from outside"));
+        let error =
+            error.hint(format!("load the .lin file in the editor and follow it to the hole; {what_seals}"));
+        Self::Leak(
+            scene.locate(error, *entity, None),
+            File { extension: "lin", bytes: Arc::new(text::trail(trail)) },
+        )
+    }
+}
+
 impl From<Diagnostic> for Failure {
     fn from(error: Diagnostic) -> Self {
         Self::Error(error)
@@ -31,7 +51,7 @@ impl From<Diagnostic> for Failure {
 }
 
 /// A query has no answer only after an earlier one has failed, which is then reported instead.
-fn answered<T>(answer: Option<T>) -> Result<T, Diagnostic> {
+pub fn answered<T>(answer: Option<T>) -> Result<T, Diagnostic> {
     answer.ok_or_else(|| Diagnostic::error("internal-error", "a stage ran without its input"))
 }
 
@@ -91,6 +111,9 @@ impl Steps {
         if recipe.stages.light && *map.light(db) != recipe.light {
             map.set_light(db).to(recipe.light);
         }
+        if let Some(game) = recipe.game().filter(|game| game != map.game(db)) {
+            map.set_game(db).to(game);
+        }
         self.recipe = recipe;
     }
 
@@ -109,33 +132,15 @@ impl Steps {
     /// Goes as far as is needed to know that the map can be built.
     pub fn check(&self, warnings: &mut Vec<Diagnostic>) -> Result<(), Failure> {
         let (db, map) = (&self.db, self.map);
+        if self.recipe.game().is_some() {
+            return doom3::check(db, map, warnings);
+        }
         let scene = queries::scene(db, map).clone()?;
         warnings.extend_from_slice(&scene.warnings);
         let world = queries::world(db, map).clone()?;
         warnings.extend_from_slice(&world.warnings);
-        match answered(queries::reach(db, map).as_ref())? {
-            Ok(_) => {}
-            Err(Blocked::Empty) => {
-                let error = Diagnostic::error(
-                    "no-entity",
-                    "no entity stands in open space, so the map has no inside",
-                );
-                return Err(error.hint("add a player start, or move one out of the wall").into());
-            }
-            Err(Blocked::Leak { entity, trail }) => {
-                let error = Diagnostic::error(
-                    "leak",
-                    format!(
-                        "the map leaks: this {} can be reached from outside",
-                        scene.entities[*entity].keys.class()
-                    ),
-                );
-                let error = error.hint("load the .lin file in the editor and follow it to the hole; only opaque structural brushes seal");
-                return Err(Failure::Leak(
-                    scene.locate(error, *entity, None),
-                    File { extension: "lin", bytes: Arc::new(text::trail(trail)) },
-                ));
-            }
+        if let Err(blocked) = answered(queries::reach(db, map).as_ref())? {
+            return Err(Failure::blocked(blocked, &scene, "only opaque structural brushes seal"));
         }
         ibsp::check_tree(answered(queries::tree(db, map).as_ref())?)?;
         answered(queries::layout(db, map, self.recipe.stages.light).clone())??;
@@ -181,9 +186,12 @@ impl Steps {
         self.bots.as_ref()?.1.files.first()
     }
 
-    /// The BSP first.
+    /// The BSP first, if there is one.
     pub fn finish(&mut self) -> Result<Product, Diagnostic> {
         let (db, map, stages) = (&self.db, self.map, self.recipe.stages);
+        if self.recipe.game().is_some() {
+            return doom3::finish(db, map, self.recipe.shadows);
+        }
         let bsp = answered(queries::bsp_file(db, map, stages.vis, stages.light, true))?.0;
         if stages.vis {
             self.solved = queries::portals(db, map).as_ref().map(|tree| tree.graph_digest);

@@ -33,6 +33,7 @@ pub struct Memory {
     pub rigger: Rigger,
     pub lighter: Lighter,
     pub aas: aas::Builder,
+    pub doom3: super::doom3::Memory,
 }
 
 pub struct Workshop {

@@ -6,10 +6,10 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use cache_format::{ALIGNMENT, Key};
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapMut};
 use rkyv::api::high::{HighSerializer, HighValidator};
 use rkyv::bytecheck::CheckBytes;
-use rkyv::rancor::Error;
+use rkyv::rancor::{Error, Source};
 use rkyv::ser::allocator::ArenaHandle;
 use rkyv::util::AlignedVec;
 use rkyv::{Archive, Serialize};
@@ -49,6 +49,18 @@ impl<T: Archive> Artifact<T> {
     {
         rkyv::access::<T::Archived, Error>(&pack[range.clone()])?;
         Ok(Self { pack, range, archived: PhantomData })
+    }
+
+    /// One that lies in memory, and in no pack.
+    pub fn of(value: &T) -> Result<Self, Error>
+    where
+        T: for<'a> Serialize<HighSerializer<AlignedVec, ArenaHandle<'a>, Error>>,
+        T::Archived: for<'a> CheckBytes<HighValidator<'a, Error>>,
+    {
+        let bytes = rkyv::to_bytes(value)?;
+        let mut memory = MmapMut::map_anon(bytes.len()).map_err(Error::new)?;
+        memory.copy_from_slice(&bytes);
+        Self::new(Arc::new(memory.make_read_only().map_err(Error::new)?), 0..bytes.len())
     }
 }
 

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::dropin::{BSPC_HELP, Q3MAP2_HELP};
 use super::init::{self, InitFlags};
 use super::inspect::{self, InspectFlags};
-use crate::build::Profile;
+use crate::build::{Profile, Target};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,6 +45,7 @@ Examples:
   hotbrush completions powershell | Out-String | Invoke-Expression       in $PROFILE";
 
 /// An incremental map compiler for Quake 3
+/// An incremental map compiler for Quake 3, Doom 3 and Quake 4
 #[derive(Parser)]
 #[command(name = "hotbrush", version, after_help = EXAMPLES)]
 pub struct Arguments {
@@ -143,6 +144,9 @@ pub struct BuildFlags {
     /// The trade between time and quality [default: default]
     #[arg(long, ignore_case = true)]
     pub profile: Option<Profile>,
+    /// The engine to compile for [default: by each source's dialect]
+    #[arg(long, ignore_case = true)]
+    pub target: Option<Target>,
     /// Threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<usize>,

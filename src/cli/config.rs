@@ -11,7 +11,7 @@ use toml::Spanned;
 
 use super::Failure;
 use super::arguments::Stage;
-use crate::build::Profile;
+use crate::build::{Profile, Target};
 use crate::support::Diagnostic;
 
 const FILE_NAME: &str = "config.toml";
@@ -28,6 +28,7 @@ pub struct Keys {
     pub out: Option<Spanned<PathBuf>>,
     pub stages: Option<Vec<Stage>>,
     pub profile: Option<Profile>,
+    pub target: Option<Target>,
     pub jobs: Option<Spanned<usize>>,
     pub deny_warnings: bool,
     pub daemon: Option<bool>,

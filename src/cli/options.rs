@@ -77,6 +77,7 @@ impl Context {
             out: self.paths(flags.out.as_slice(), keys.out.as_slice(), check_out)?.pop(),
             stages: Stages { vis: runs(Stage::Vis), light: runs(Stage::Light), aas: runs(Stage::Aas) },
             profile: flags.profile.or(keys.profile).unwrap_or_default(),
+            target: flags.target.or(keys.target),
             jobs: self.jobs(flags.jobs)?,
             deny_warnings: flags.deny_warnings || keys.deny_warnings,
             cache: cache.folder.filter(|_| cached),

@@ -27,8 +27,8 @@ const BUILDS_AT_ONCE: usize = 2;
 
 /// The game files that a build may read. Our outputs, and the engine's logs and settings, are not among them.
 const ASSET_EXTENSIONS: &[&str] = &[
-    "pk3", "pk4", "shader", "mtr", "txt", "tga", "jpg", "png", "dds", "webp", "bmp", "pcx", "md3", "ase",
-    "lwo", "obj", "mtl", "skin",
+    "pk3", "pk4", "shader", "mtr", "guide", "txt", "tga", "jpg", "png", "dds", "webp", "bmp", "pcx", "md3",
+    "ase", "lwo", "obj", "mtl", "skin",
 ];
 
 struct Watch<'a> {

@@ -75,7 +75,8 @@ impl ControlGrid {
             .normalize_or(Vec3::Z)
     }
 
-    fn evaluate(&self, at: Vec2) -> Vertex {
+    /// The point of the surface `at` so many spans along each axis.
+    pub fn evaluate(&self, at: Vec2) -> Vertex {
         let (block, within) = self.block(at);
         let along = |[a, b, c]: [&Vertex; 3], [x, y, z]: [f32; 3]| Vertex::blend([(a, x), (b, y), (c, z)]);
         let rows = block.map(|row| along(row, weights(within.x)));

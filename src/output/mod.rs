@@ -1,5 +1,9 @@
 //! File writers: one for each format. They return bytes, and leave the disk to others.
 
 pub mod aas;
+pub mod cm;
 pub mod ibsp;
+mod print;
+pub mod proc;
+mod scan;
 pub mod text;

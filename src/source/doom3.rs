@@ -54,12 +54,14 @@ impl Context {
 
     /// Adds a pair to an entity's `pairs`. Of two with one key, the later wins.
     pub fn take(&mut self, (key, value): (BString, BString), pairs: &mut Vec<(BString, BString)>) {
-        if key.eq_ignore_ascii_case(b"origin") {
-            self.origin = Keys::from_iter([(key.clone(), value.clone())]).origin().as_vec3();
-        }
+        let may_move = key.eq_ignore_ascii_case(b"origin") || key.eq_ignore_ascii_case(b"classname");
         match pairs.iter_mut().find(|(other, _)| other.eq_ignore_ascii_case(&key)) {
             Some((_, earlier)) => *earlier = value,
             None => pairs.push((key, value)),
+        }
+        if may_move {
+            let keys: Keys = pairs.iter().cloned().collect();
+            self.origin = if keys.class() == "worldspawn" { Vec3::ZERO } else { keys.origin().as_vec3() };
         }
     }
 

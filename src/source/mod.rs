@@ -19,5 +19,5 @@ pub use keys::Keys;
 pub use mapping::{Mapping, Projection};
 pub use reader::Reader;
 pub use scene::{Entity, Face, Patch, Place, Primitive, Scene, Shape};
-pub use sheet::{Sheet, slabs};
+pub use sheet::{Sheet, projection_through, slabs};
 pub use tokens::Tokens;

@@ -88,7 +88,7 @@ pub fn slabs(mesh: &Mesh, shader: &[u8], hidden: &[u8]) -> Vec<Vec<Face>> {
 }
 
 /// The projection along `normal` that gives three corners their texture coordinates.
-fn projection_through(corners: [&Vertex; 3], normal: DVec3) -> Projection {
+pub fn projection_through(corners: [&Vertex; 3], normal: DVec3) -> Projection {
     let [a, b, c] = corners.map(|corner| corner.position.as_dvec3());
     let [start, to_b, to_c] = corners.map(|corner| corner.uv.as_dvec2());
     let solver = DMat3::from_cols(b - a, c - a, normal).transpose().inverse();

@@ -23,6 +23,28 @@ fn a_build_says_what_it_wrote_and_starts_no_daemon_if_told_not_to() {
 }
 
 #[test]
+fn another_target_s_files_are_built_and_can_be_inspected() {
+    let desk = Desk::new();
+    desk.configure("target = 'quake4'");
+    assert_eq!(desk.build("").outputs.len(), 2);
+    assert_eq!(desk.json("inspect maps/test.cm")["version"], "3");
+    desk.build("--target doom3");
+    assert_eq!(desk.json("inspect maps/test.cm")["version"], "1.00");
+    assert_eq!(desk.json("inspect maps/test.cm --point 8 8 -8")["contents"], "solid,opaque");
+    assert_eq!(desk.json("inspect maps/test.cm --point 8 8 8 --to 8 8 -8")["hit"]["fraction"], 0.5);
+    assert_eq!(desk.json("inspect maps/test.proc --point 8 8 8")["area"], 0);
+
+    let proc = fs::read_to_string(desk.game.map_file("proc")).unwrap();
+    desk.game.write("maps/test.proc", proc.replacen("\n0 1 2", "\n0 1 999", 1));
+    let line = proc.lines().position(|line| line.starts_with("0 1 2")).unwrap() + 1;
+    desk.run("inspect maps/test.proc").expect(1).says(&["damaged-proc", &format!("test.proc:{line}"), "999"]);
+    for length in (0..proc.len() - 3).step_by(proc.len() / 8) {
+        desk.game.write("maps/test.proc", &proc[..length]);
+        desk.run("inspect maps/test.proc").expect(1).says(&["damaged-proc", "test.proc"]);
+    }
+}
+
+#[test]
 fn json_has_the_documented_fields() {
     let result = Desk::new().json("build --no-daemon");
     assert!(result["map"].as_str().unwrap().ends_with("test.map"));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hotbrush::{Compiler, Event, MapBuilder, Profile, Report, Request};
+use hotbrush::{Compiler, Event, MapBuilder, Profile, Report, Request, Target};
 
 use crate::edits::{Edit, Level};
 use crate::support::*;
@@ -66,7 +66,12 @@ impl Session {
 
 /// Makes `steps` different edits in a random order, with cancelled builds and restarts between them.
 fn edit_at_random(seed: u64, profile: Profile, steps: usize) {
+    edit_for(Target::Quake3, seed, profile, steps);
+}
+
+fn edit_for(target: Target, seed: u64, profile: Profile, steps: usize) {
     let mut level = Level::new(seed);
+    level.game.settings.target = Some(target);
     let mut edits = Edit::ALL;
     level.random.shuffle(&mut edits);
     level.game.settings.profile = profile;
@@ -106,6 +111,12 @@ fn random_edits_give_a_clean_build_s_bytes() {
 fn random_edits_give_a_clean_build_s_bytes_in_the_other_profiles() {
     edit_at_random(3, Profile::Draft, Edit::ALL.len());
     edit_at_random(4, Profile::Release, 6);
+}
+
+#[test]
+fn random_edits_give_a_clean_build_s_bytes_for_the_other_targets() {
+    edit_for(Target::Doom3, 5, Profile::Default, Edit::ALL.len());
+    edit_for(Target::Quake4, 6, Profile::Default, Edit::ALL.len());
 }
 
 #[test]

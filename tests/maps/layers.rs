@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-const LAYERS: [&[&str]; 11] = [
+const LAYERS: [&[&str]; 12] = [
     &["support"],
     &["geometry"],
     &["assets"],
     &["source"],
     &["bsp"],
-    &["vis", "light", "aas", "collision"],
+    &["level"],
+    &["vis", "light", "aas", "collision", "render"],
     &["output"],
     &["cache"],
     &["build"],

@@ -5,6 +5,7 @@
 mod support;
 
 mod collision;
+mod doom3;
 mod edits;
 mod entities;
 mod example;

@@ -4,6 +4,7 @@
 //! downwards. Placing a model, and `_remap`, belong to the entity.
 
 mod ase;
+mod lwo;
 mod md3;
 mod obj;
 mod skin;
@@ -68,8 +69,9 @@ pub(super) fn load(library: &Library, file: &[u8], frame: u32, skin: &[u8]) -> R
     let parts = bytes.and_then(|bytes| match name::extension(file) {
         b".md3" => md3::read(&bytes, frame, &Skin::default_for(library, file)),
         b".ase" => ase::read(&bytes),
+        b".lwo" => lwo::read(&bytes),
         b".obj" => obj::read(&bytes, file, library),
-        _ => Err("the model formats read are MD3, ASE and OBJ".into()),
+        _ => Err("the model formats read are MD3, ASE, LWO and OBJ".into()),
     });
     let parts = parts.and_then(checked).map_err(|why| unreadable("damaged-model", file, &why))?;
 

@@ -22,7 +22,7 @@ pub fn read(library: &Library, shader: &[u8], draft: &mut Draft, depth: usize) -
         Ok(definition) => definition,
         Err(faults) => {
             draft.material.problems.extend(faults);
-            return assume_tool(shader, draft);
+            return assume_declared(library, shader, draft) || assume_tool(shader, draft);
         }
     };
     let statements = || text::statements(definition.text, definition.line);
@@ -55,6 +55,16 @@ pub fn read(library: &Library, shader: &[u8], draft: &mut Draft, depth: usize) -
     let script = definition.script.to_str_lossy();
     draft.material.problems.extend(problems.into_iter().map(|problem| problem.in_file(&*script)));
     true
+}
+
+/// A Doom 3 material of the same name says what is solid, what seals and what is drawn.
+fn assume_declared(library: &Library, shader: &[u8], draft: &mut Draft) -> bool {
+    let declared = library.declaration(shader);
+    if declared.is_defined {
+        let parms = declared.surface_parms().filter_map(|name| Parm::standard(name.as_bytes()));
+        parms.for_each(|parm| parm.apply(&mut draft.material));
+    }
+    declared.is_defined
 }
 
 fn assume_tool(shader: &[u8], draft: &mut Draft) -> bool {

@@ -59,6 +59,27 @@ fn md3(shader: &str) -> Vec<u8> {
     [header.concat(), surface.concat(), data.concat()].concat()
 }
 
+/// A seam overrides one corner's texture coordinates, and a second layer has another point.
+fn lwo() -> Vec<u8> {
+    let chunk =
+        |kind: &str, body: &[u8]| [kind.as_bytes(), &(body.len() as u32).to_be_bytes(), body].concat();
+    let floats = |values: &[f32]| Vec::from_iter(values.iter().flat_map(|value| value.to_be_bytes()));
+    let (right, wrong) = (floats(&[0.5, 0.75]), floats(&[0.0, 0.0]));
+    let chunks = [
+        chunk("TAGS", b"DkBlu\0models/a/skin\0"),
+        chunk("LAYR", &[0; 18]),
+        chunk("PNTS", &floats(&[0.0, 2.0, 8.0, 4.0, 2.0, 0.0, 0.0, 2.0, 0.0])),
+        chunk("VMAP", &[&b"TXUV\0\x02uv\0\0\0\0"[..], &right, &[0, 1], &right, &[0, 2], &wrong].concat()),
+        chunk("POLS", b"FACE\0\x03\0\0\xff\0\0\x01\0\x02"),
+        chunk("PTAG", b"SURF\0\0\0\x01"),
+        chunk("VMAD", &[&b"TXUV\0\x02uv\0\0\0\x02\0\0"[..], &right].concat()),
+        chunk("LAYR", &[0; 18]),
+        chunk("POLS", b"FACE\0\x03\0\0\0\x01\0\x09"),
+        chunk("SURF", &[&b"models/a/skin\0\0\0SMAN\0\x04"[..], &floats(&[1.5])].concat()),
+    ];
+    chunk("FORM", &[&b"LWO2"[..], &chunks.concat()].concat())
+}
+
 fn load(game: &Game, name: &str, bytes: impl AsRef<[u8]>) -> Arc<Model> {
     game.write(name, bytes).open().model(name.to_uppercase().as_bytes(), 0, b"").unwrap()
 }
@@ -81,12 +102,27 @@ fn every_format_gives_the_same_clockwise_triangle() {
         (vertices[0].normal, vertices[0].uv, vertices[0].colour),
         (Vec3::Z, vec2(0.5, 0.25), [255; 4])
     );
+    assert_eq!(load(&game, "models/a/m.lwo", lwo()).digest, model.digest);
     for (name, text) in [("models/a/m.ase", ASE), ("models/a/m.obj", OBJ)] {
         for text in [text.into(), format!("\u{FEFF}{}", text.replace('\n', "\r\n").replace("0.5 ", ".5e0\t"))]
         {
             assert_eq!(load(&game, name, text).digest, model.digest, "{name}");
         }
     }
+}
+
+#[test]
+fn a_damaged_lwo_is_read_or_refused() {
+    let (game, mut refused) = (Game::new(), 0);
+    for at in 0..lwo().len() {
+        let mut bytes = lwo();
+        bytes[at] ^= 0xff;
+        if let Err(problem) = game.write("m.lwo", bytes).open().model(b"m.lwo", 0, b"") {
+            assert_eq!(problem.code, "damaged-model");
+            refused += 1;
+        }
+    }
+    assert!(refused > 50, "{refused}");
 }
 
 #[test]

@@ -87,7 +87,7 @@ impl Tree {
     }
 }
 
-fn lies_on_any(opening: &Opening, faces: &[&Side]) -> bool {
+pub(super) fn lies_on_any(opening: &Opening, faces: &[&Side]) -> bool {
     faces.iter().filter(|face| face.plane.normal.dot(opening.plane.normal).abs() > 0.99).any(|face| {
         let rim = |(from, to): (DVec3, DVec3)| {
             let outward = face.plane.normal.cross(to - from).normalize();

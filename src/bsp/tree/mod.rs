@@ -5,6 +5,7 @@
 //! is kept uses only the faces that border it. Detail, textures and entities reach neither, except that entities
 //! say which rooms are in use.
 
+mod areas;
 mod block;
 mod flood;
 mod layout;
@@ -13,6 +14,7 @@ mod partition;
 mod splits;
 mod splitter;
 
+pub use areas::{Areas, SOLID, Wall};
 pub use block::Leaf;
 pub use flood::{Blocked, Reach};
 pub use link::Tree;

@@ -55,6 +55,11 @@ impl Structure {
         let ignore_leaks = world.flag("_ignoreleaks ignoreleaks");
         let extent =
             if ignore_leaks { brushes.bounds().union(geometry.models[0].bounds) } else { brushes.bounds() };
+        Self::new(brushes, extent, size, ignore_leaks)
+    }
+
+    /// With blocks of `size` over `extent`.
+    pub(super) fn new(brushes: Index<Part>, extent: Bounds, size: DVec3, ignore_leaks: bool) -> Self {
         Self { layout: Layout::new(extent, size), brushes, ignore_leaks }
     }
 

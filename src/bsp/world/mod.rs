@@ -21,6 +21,7 @@ pub use self::entities::{Occupant, Targets};
 pub use self::gather::Gatherer;
 pub use self::group::Group;
 pub use self::projector::Projector;
+pub use self::prop::{model_placement, place_mesh};
 pub use self::solid::{Side, Solid};
 use crate::assets::{Library, Material};
 use crate::geometry::{Bounds, ControlGrid, Index, Item, Mesh};

@@ -37,6 +37,13 @@ pub fn rotation(keys: &Keys) -> DMat3 {
     DMat3::from_rotation_z(angles.y) * DMat3::from_rotation_y(angles.x) * DMat3::from_rotation_x(angles.z)
 }
 
+/// Scaled and turned as the keys of a `misc_model` say.
+pub fn model_placement(keys: &Keys, origin: DVec3) -> DAffine3 {
+    let uniform = keys.number("modelscale").filter(|&scale| scale != 0.0).unwrap_or(1.0);
+    let scale = DMat3::from_diagonal(keys.vector("modelscale_vec").unwrap_or(DVec3::splat(uniform)));
+    DAffine3::from_mat3_translation(rotation(keys) * scale, origin)
+}
+
 pub(super) fn prepare(keys: &Keys, source: Digest, group: &Arc<Group>, library: &Library) -> Prepared {
     let mut prepared = Prepared::default();
     let unnamed = || Diagnostic::warning("missing-model", "a misc_model has no `model` key");
@@ -49,10 +56,8 @@ pub(super) fn prepare(keys: &Keys, source: Digest, group: &Arc<Group>, library: 
     };
     prepared.problems.clone_from(&model.problems);
     let flags = keys.number("spawnflags").unwrap_or(0.0) as u32;
-    let uniform = keys.number("modelscale").filter(|&scale| scale != 0.0).unwrap_or(1.0);
-    let scale = DMat3::from_diagonal(keys.vector("modelscale_vec").unwrap_or(DVec3::splat(uniform)));
-    let placement = DAffine3::from_mat3_translation(rotation(keys) * scale, keys.origin() + group.shift);
-    let meshes: Vec<_> = model.meshes.iter().map(|mesh| place(mesh, &placement, flags)).collect();
+    let placement = model_placement(keys, keys.origin() + group.shift);
+    let meshes: Vec<_> = model.meshes.iter().map(|mesh| place_mesh(mesh, &placement, flags)).collect();
     let bounds: Bounds = meshes.iter().map(Mesh::bounds).collect();
     if !bounds.is_empty() && bounds.min.abs().max(bounds.max.abs()).max_element() > WORLD_LIMIT as f32 {
         prepared.problems.push(Diagnostic::warning(
@@ -84,7 +89,8 @@ pub(super) fn prepare(keys: &Keys, source: Digest, group: &Arc<Group>, library: 
     prepared
 }
 
-fn place(original: &ModelMesh, placement: &DAffine3, flags: u32) -> Mesh {
+/// `flags` are the `spawnflags` of a `misc_model`.
+pub fn place_mesh(original: &ModelMesh, placement: &DAffine3, flags: u32) -> Mesh {
     let matrix = placement.matrix3;
     let mirrored = matrix.determinant() < 0.0;
     // The cofactors turn normals as the inverse would, and exist even for a scale of 0.

@@ -1,11 +1,14 @@
 //! `inspect`: what is in a file. Its extension picks the module that answers.
 
+mod cm;
 mod pictures;
+mod proc;
 mod quake3;
 
 use std::path::PathBuf;
 
 use clap::Args;
+use glam::DVec3;
 use serde_json::Value;
 
 use super::{Failure, Outcome, terminal};
@@ -14,14 +17,35 @@ use crate::support::Diagnostic;
 pub const EXAMPLES: &str = "\
 Examples:
   hotbrush inspect maps/arena.map                         limits, costly views, and where a build's time goes
-  hotbrush inspect maps/arena.map --pictures pictures     also the plan or the leak, lightmaps, VIS and bot areas";
+  hotbrush inspect maps/arena.map --pictures pictures     also the plan or the leak, lightmaps, VIS and bot areas
+  hotbrush inspect maps/depot.cm --point 32 224 0         the walk down the tree, and what is there
+  hotbrush inspect maps/depot.proc --point 0 0 64         its areas, and the one at a point";
 
 #[derive(Args)]
 pub struct InspectFlags {
-    /// A .map or .bsp file
+    /// A .map, .bsp, .cm or .proc file
     file: PathBuf,
     #[command(flatten)]
     map: quake3::MapFlags,
+    /// In a .cm or .proc file, say what is at this point
+    #[arg(long, num_args = 3, value_names = ["X", "Y", "Z"], allow_negative_numbers = true, action = clap::ArgAction::Set, value_parser = coordinate)]
+    point: Option<Vec<f64>>,
+    /// In a .cm file, also trace from the point to this one
+    #[arg(long, num_args = 3, value_names = ["X", "Y", "Z"], allow_negative_numbers = true, action = clap::ArgAction::Set, value_parser = coordinate, requires = "point")]
+    to: Option<Vec<f64>>,
+    /// In a .cm file, the model to search [default: the world]
+    #[arg(long, value_name = "NAME", requires = "point")]
+    model: Option<String>,
+}
+
+impl InspectFlags {
+    fn point(&self) -> Option<DVec3> {
+        self.point.as_deref().map(DVec3::from_slice)
+    }
+}
+
+fn coordinate(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("it is not a number")
 }
 
 /// The same facts for programs, and as lines for people.
@@ -33,9 +57,14 @@ struct Answer {
 pub fn run(flags: &InspectFlags, json: bool) -> Outcome {
     let extension = flags.file.extension().unwrap_or_default().to_ascii_lowercase();
     let answer = match extension.to_str() {
+        Some("map" | "bsp") if flags.point.is_some() => {
+            return Err(Failure::usage(Diagnostic::error("bad-path", "--point needs a .cm or .proc file")));
+        }
+        Some("cm") => cm::inspect(flags)?,
+        Some("proc") => proc::inspect(flags)?,
         Some("map" | "bsp") => quake3::inspect(flags)?,
         _ => {
-            let message = format!("{}: this is not a .map or .bsp file", flags.file.display());
+            let message = format!("{}: this is not a .map, .bsp, .cm or .proc file", flags.file.display());
             return Err(Failure::usage(Diagnostic::error("bad-path", message)));
         }
     };

@@ -1,0 +1,195 @@
+//! Reading one material's keywords and stages. Only what changes compiled output is kept.
+
+use bstr::ByteSlice;
+
+use super::script::{Lexer, Scripts};
+use super::{Contents, Declaration, Qualities};
+use crate::support::Diagnostic;
+
+/// Keywords that mean nothing to a compiler, and have no arguments.
+const FLAGS: &str = "slick collision noimpact nodamage ladder nosteps metal stone flesh wood cardboard liquid glass \
+    plastic ricochet surftype10 surftype11 surftype12 surftype13 surftype14 surftype15 nullnormal suppressinsubview \
+    portalsky noselfshadow noportalfog nooverlays forceoverlays zeroclamp clamp alphazeroclamp nofog \
+    unsmoothedtangents mikktspace origin bounce notfix sky needcurrentrender islightgemsurf lod1 lod2 lod3 lod4 \
+    persistentlod nodrop forceinteractions interactionseparator cubiclight frobstage_none";
+/// The same, with arguments up to the end of the line.
+const LINES: &str = "description polygonoffset spectrum decalinfo renderbump renderbumpflat stereoeye materialtype \
+    materialimage portalimage portaldistancenear portaldistancefar fogalpha ambientrimcolor parallaxmap \
+    lightambientdiffuse lightambientspecular frobstage_texture frobstage_diffuse";
+/// Each stands for a stage that takes light.
+const LIT_STAGES: &str = "diffusemap bumpmap specularmap basecolormap normalmap rmaomap reflectionmap pbrmap";
+
+fn is_among(list: &str, word: &[u8]) -> bool {
+    list.split(' ').any(|known| known.as_bytes() == word)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Coverage {
+    Opaque,
+    Perforated,
+    Translucent,
+}
+
+/// What is known part of the way through a definition.
+#[derive(Default)]
+struct Draft {
+    contents: Contents,
+    qualities: Qualities,
+    coverage: Option<Coverage>,
+    /// Absent until there is a stage.
+    first_stage_blends: Option<bool>,
+    is_lit: bool,
+    reads_frame: bool,
+    no_shadows: bool,
+    force_shadows: bool,
+}
+
+/// Reads from after the opening brace. An error means that the engine would drop the whole definition.
+pub fn read(name: &[u8], mut words: Lexer, scripts: &Scripts) -> Result<Declaration, Diagnostic> {
+    let mut draft = Draft { contents: Contents::SOLID, ..Draft::default() };
+    while let Some(word) = words.next().filter(|word| word != b"}") {
+        if word.eq_ignore_ascii_case(b"inlineGuide") {
+            if let Some((_, mut guide)) = words.clone().next().and_then(|guide| scripts.guide(guide)) {
+                while guide.next().is_some_and(|word| draft.keyword(&word.to_ascii_lowercase(), &mut guide)) {
+                }
+            }
+            skip_image(&mut words);
+        } else if !draft.keyword(&word.to_ascii_lowercase(), &mut words) {
+            let message = format!("`{}` in {} is not a material keyword", word.as_bstr(), name.as_bstr());
+            let hint =
+                "as in the engine, the whole definition is dropped: the material is solid, and does not seal";
+            return Err(Diagnostic::warning("unknown-keyword", message).on_line(words.line).hint(hint));
+        }
+    }
+    Ok(draft.finish(name))
+}
+
+impl Draft {
+    /// False if there is no such keyword.
+    fn keyword(&mut self, keyword: &[u8], words: &mut Lexer) -> bool {
+        match keyword {
+            b"{" => self.stage(words),
+            b"nonsolid" => self.clear_solid(Qualities::empty()),
+            b"qer_nocarve" => self.clear_solid(Qualities::UNCARVED),
+            b"areaportal" => self.clear_solid(Qualities::PORTAL | Qualities::UNCARVED),
+            b"discrete" => self.clear_solid(Qualities::DISCRETE),
+            b"decal_macro" => {
+                self.clear_solid(Qualities::DISCRETE);
+                self.no_shadows = true;
+            }
+            // The Dark Mod's.
+            b"twosided_decal_macro" | b"particle_macro" | b"glass_macro" => {
+                self.coverage = Some(Coverage::Translucent);
+                self.shadowless(if keyword == b"particle_macro" {
+                    Qualities::empty()
+                } else {
+                    Qualities::TWO_SIDED
+                });
+                if keyword != b"glass_macro" {
+                    self.clear_solid(Qualities::DISCRETE);
+                }
+            }
+            b"water" => self.contents = (self.contents - Contents::SOLID) | Contents::WATER,
+            b"aassolid" => self.contents |= Contents::AAS_SOLID,
+            b"aasobstacle" => self.contents |= Contents::AAS_OBSTACLE,
+            b"translucent" => self.coverage = Some(Coverage::Translucent),
+            b"forceopaque" => self.coverage = Some(Coverage::Opaque),
+            b"mirror" => {
+                self.coverage = Some(Coverage::Opaque);
+                self.qualities |= Qualities::DISCRETE;
+            }
+            b"nofragment" => self.qualities |= Qualities::WHOLE,
+            b"forceshadows" => self.force_shadows = true,
+            b"noshadows" | b"backsided" | b"blendlight" | b"ambientlight" => self.no_shadows = true,
+            b"twosided" => self.shadowless(Qualities::TWO_SIDED),
+            b"foglight" => self.shadowless(Qualities::FOG_LIGHT),
+            b"guisurf" => {
+                words.argument();
+                self.qualities |= Qualities::DRAWN | Qualities::DISCRETE;
+            }
+            b"sort" => {
+                let is_subview = words.argument().is_some_and(|order| order.eq_ignore_ascii_case(b"subview"));
+                self.qualities
+                    .set(Qualities::DISCRETE, is_subview || self.qualities.contains(Qualities::DISCRETE));
+            }
+            b"deform" => {
+                self.qualities |= Qualities::DISCRETE | Qualities::DEFORMED;
+                if is_among("sprite tube flare", &words.argument().unwrap_or_default().to_ascii_lowercase()) {
+                    self.shadowless(Qualities::TWO_SIDED);
+                }
+                while words.argument().is_some() {}
+            }
+            b"lightfalloffimage" => skip_image(words),
+            _ if is_among(LIT_STAGES, keyword) => {
+                skip_image(words);
+                self.first_stage_blends.get_or_insert(false);
+                self.is_lit = true;
+            }
+            _ if keyword.starts_with(b"qer_") || is_among(LINES, keyword) => {
+                while words.argument().is_some() {}
+            }
+            _ => match Contents::named(keyword) {
+                Some(contents) => self.contents |= contents,
+                None => return is_among(FLAGS, keyword),
+            },
+        }
+        true
+    }
+
+    fn clear_solid(&mut self, qualities: Qualities) {
+        self.contents -= Contents::SOLID;
+        self.qualities |= qualities;
+    }
+
+    fn shadowless(&mut self, qualities: Qualities) {
+        self.no_shadows = true;
+        self.qualities |= qualities;
+    }
+
+    fn stage(&mut self, words: &mut Lexer) {
+        let mut blends = false;
+        let mut next = || words.next().filter(|word| word != b"}").map(<[u8]>::to_ascii_lowercase);
+        while let Some(word) = next() {
+            match &word[..] {
+                b"alphatest" => self.coverage = Some(Coverage::Perforated),
+                b"_currentrender" => self.reads_frame = true,
+                b"blend" => {
+                    let Some(source) = next() else { break };
+                    if is_among(LIT_STAGES, &source) {
+                        self.is_lit = true;
+                    } else if source.starts_with(b"gl_") {
+                        let Some(destination) = next().and_then(|_comma| next()) else { break };
+                        blends = destination != b"gl_zero" || source.contains_str("dst");
+                    } else {
+                        blends = true;
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.first_stage_blends.get_or_insert(blends);
+    }
+
+    fn finish(mut self, name: &[u8]) -> Declaration {
+        let is_opaque = self.is_lit || self.first_stage_blends == Some(false);
+        let coverage =
+            self.coverage.unwrap_or(if is_opaque { Coverage::Opaque } else { Coverage::Translucent });
+        let is_clear = coverage == Coverage::Translucent;
+        self.contents.set(Contents::OPAQUE, !is_clear);
+        self.qualities.set(Qualities::SEALS, coverage == Coverage::Opaque && !self.reads_frame);
+        self.qualities.set(Qualities::SHADOWS, self.force_shadows || !(self.no_shadows || is_clear));
+        if self.first_stage_blends.is_some() {
+            self.qualities |= Qualities::DRAWN;
+        }
+        Declaration::new(name, self.contents, self.qualities)
+    }
+}
+
+/// An image is a name, or a function of images such as `addnormals(a, heightmap(b, 4))`.
+fn skip_image(words: &mut Lexer) {
+    words.next();
+    let mut ahead = words.clone();
+    if ahead.next() == Some(b"(") && ahead.leave(b"(", b")").is_some() {
+        *words = ahead;
+    }
+}

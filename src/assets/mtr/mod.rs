@@ -1,0 +1,126 @@
+//! Doom 3 and Quake 4 materials: what each name in `materials/*.mtr` means to the compiler.
+//!
+//! No image is read. A Quake 3 shader can stand in for a declaration, and a declaration for a shader, which is
+//! how a map crosses from one game to the other.
+
+mod contents;
+mod keywords;
+mod script;
+
+use bitflags::bitflags;
+use bstr::{BString, ByteSlice};
+
+pub use self::contents::Contents;
+pub(super) use self::script::Scripts;
+use super::{Material, Traits, contents as quake3};
+use crate::support::{Diagnostic, Digest};
+
+bitflags! {
+    /// What the compiler does with a material.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Qualities: u32 {
+        const DRAWN = 1;
+        /// Nothing shows through it.
+        const SEALS = 1 << 1;
+        /// On a surface it casts shadows, and on a light it allows them.
+        const SHADOWS = 1 << 2;
+        const PORTAL = 1 << 3;
+        /// Each face or patch is a surface of its own.
+        const DISCRETE = 1 << 4;
+        /// The engine moves its vertices, and counts on there being no extra ones.
+        const DEFORMED = 1 << 5;
+        /// Faces are not trimmed.
+        const WHOLE = 1 << 6;
+        const TWO_SIDED = 1 << 7;
+        /// Its faces collide even where they lie in other brushes.
+        const UNCARVED = 1 << 8;
+        const FOG_LIGHT = 1 << 9;
+    }
+}
+
+/// A material as Doom 3's compiler sees it. Every name has one, even a name that nothing defines.
+#[derive(Debug)]
+pub struct Declaration {
+    /// Lower case, with forward slashes and no extension.
+    pub name: BString,
+    pub digest: Digest,
+    pub contents: Contents,
+    pub qualities: Qualities,
+    pub is_defined: bool,
+    /// For a map that uses this. One without a file belongs at the place of use.
+    pub problem: Option<Diagnostic>,
+}
+
+impl Declaration {
+    fn new(name: &[u8], contents: Contents, qualities: Qualities) -> Self {
+        let digest = Digest::of_bytes(name).and([contents.bits(), qualities.bits()]);
+        Self { name: name.into(), digest, contents, qualities, is_defined: true, problem: None }
+    }
+
+    /// `name` is folded and has no extension.
+    pub(super) fn find(scripts: &Scripts, name: &[u8]) -> Self {
+        let fallback = |problem, is_defined| Self {
+            is_defined,
+            problem: Some(problem),
+            ..Self::new(name, Contents::SOLID, Qualities::DRAWN)
+        };
+        if let Some((file, words)) = scripts.find(name) {
+            return keywords::read(name, words, scripts)
+                .unwrap_or_else(|problem| fallback(problem.in_file(file.to_string()), true));
+        }
+        let missing = format!("no .mtr file defines {}", name.as_bstr());
+        let problem = match scripts.fault_for(name) {
+            Some(fault) => fault.hint(format!("{missing}, perhaps because of this")),
+            None => Diagnostic::warning("missing-material", missing).hint(
+                "it is solid but does not seal; check the name, and that --base names the game's folder",
+            ),
+        };
+        fallback(problem, false)
+    }
+
+    /// The nearest thing to a Quake 3 shader.
+    pub fn from_shader(shader: &Material) -> Self {
+        let is = |traits| shader.traits.intersects(traits);
+        let mut contents = Contents::empty();
+        for (bits, same) in [
+            (quake3::SOLID, Contents::SOLID),
+            (quake3::WATER | quake3::SLIME | quake3::LAVA, Contents::WATER),
+            (quake3::PLAYER_CLIP, Contents::PLAYERCLIP),
+            (quake3::MONSTER_CLIP | quake3::BOT_CLIP, Contents::MONSTERCLIP),
+            (quake3::TRIGGER, Contents::TRIGGER),
+        ] {
+            contents.set(same, shader.contents & bits != 0);
+        }
+        let seals = !is(Traits::TRANSLUCENT | Traits::ORIGIN | Traits::FOG);
+        contents.set(Contents::OPAQUE, seals);
+        let mut qualities = Qualities::empty();
+        qualities.set(Qualities::DRAWN, !is(Traits::NO_DRAW | Traits::FOG | Traits::ORIGIN));
+        qualities.set(Qualities::SEALS, seals);
+        qualities.set(Qualities::SHADOWS, seals && !is(Traits::NO_DRAW | Traits::SKY | Traits::TWO_SIDED));
+        qualities.set(Qualities::PORTAL, is(Traits::AREA_PORTAL));
+        qualities.set(Qualities::TWO_SIDED, is(Traits::TWO_SIDED));
+        Self { problem: shader.problems.first().cloned(), ..Self::new(&shader.name, contents, qualities) }
+    }
+
+    pub fn is(&self, qualities: Qualities) -> bool {
+        self.qualities.intersects(qualities)
+    }
+
+    /// The Quake 3 surfaceparms that come nearest. A visportal becomes a hint: an area portal with no door stays shut.
+    pub(super) fn surface_parms(&self) -> impl Iterator<Item = &'static str> {
+        let has = |contents| self.contents.intersects(contents);
+        [
+            ("nonsolid", !has(Contents::SOLID)),
+            ("trans", !self.is(Qualities::SEALS)),
+            ("nodraw", !self.is(Qualities::DRAWN)),
+            ("water", has(Contents::WATER)),
+            ("playerclip", has(Contents::PLAYERCLIP)),
+            ("botclip", has(Contents::AAS_SOLID)),
+            ("trigger", has(Contents::TRIGGER)),
+            ("hint", self.is(Qualities::PORTAL)),
+            ("structural", self.is(Qualities::PORTAL)),
+        ]
+        .into_iter()
+        .filter_map(|(parm, holds)| holds.then_some(parm))
+    }
+}

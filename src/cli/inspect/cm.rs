@@ -1,0 +1,104 @@
+//! A Doom 3 or Quake 4 collision file: its models, or what one of them holds at a point.
+
+use bstr::ByteSlice;
+use glam::DVec3;
+use serde_json::json;
+
+use super::{Answer, InspectFlags, damaged, place};
+use crate::assets::Contents;
+use crate::build::CollisionFile;
+use crate::cli::Failure;
+use crate::collision::{CollisionModel, query};
+use crate::support::Diagnostic;
+
+pub fn inspect(flags: &InspectFlags) -> Result<Answer, Failure> {
+    let file = CollisionFile::open(&flags.file, None).map_err(|error| damaged(flags, error))?;
+    let Some(point) = flags.point() else { return Ok(summary(&file)) };
+    let is_wanted =
+        |model: &CollisionModel| flags.model.as_ref().is_none_or(|name| name.as_bytes() == model.name());
+    let model = file.models().find(is_wanted).ok_or_else(|| {
+        let error = Diagnostic::error("no-model", "the file has no such model");
+        Failure::usage(error.hint("without --point, its models are listed"))
+    })?;
+    let mut answer = at_point(model, point);
+    if let Some(to) = flags.to.as_deref().map(DVec3::from_slice) {
+        let hit = model.trace(point.into(), to.into(), |_| true);
+        answer.json["hit"] = json!(hit.map(|hit| json!({
+            "fraction": hit.fraction, "position": hit.position, "normal": hit.normal, "material": hit.material.to_str_lossy(),
+        })));
+        let outcome = hit.map_or("nothing".into(), |hit| {
+            format!("{} at {}, facing {}", hit.material.as_bstr(), place(hit.position), place(hit.normal))
+        });
+        answer.lines.push(format!("a trace to {} hits {outcome}", place(to)));
+    }
+    Ok(answer)
+}
+
+fn summary(file: &CollisionFile) -> Answer {
+    let (version, checksum) = (file.archived().version.as_str(), file.archived().checksum.to_native());
+    let mut lines = vec![
+        format!("version {version}, for the map with checksum {checksum}"),
+        "vertices    edges    nodes polygons  brushes  model".into(),
+    ];
+    let mut models = Vec::new();
+    for CollisionModel(model) in file.models() {
+        let name = model.name.to_str_lossy();
+        let counts @ [vertices, edges, nodes, polygons, brushes] = [
+            model.vertices.len(),
+            model.edges.len(),
+            model.nodes.len(),
+            model.polygons.len(),
+            model.brushes.len(),
+        ];
+        lines.push(format!("{} {name}", counts.map(|count| format!("{count:8} ")).concat()));
+        models.push(json!({
+            "name": name, "vertices": vertices, "edges": edges, "nodes": nodes, "polygons": polygons, "brushes": brushes,
+        }));
+    }
+    Answer { json: json!({ "version": version, "checksum": checksum, "models": models }), lines }
+}
+
+/// Entries, brushes and polygons are counted from 1, as they stand in the file.
+fn at_point(model: CollisionModel, point: DVec3) -> Answer {
+    let (walk, name) = (model.walk(point), model.name().to_str_lossy());
+    let mut lines = vec![format!("{} in {name}", place(point))];
+    let (mut splits, mut brushes, mut polygons) = (Vec::new(), Vec::new(), Vec::new());
+    for &(node, axis, dist) in &walk.splits {
+        let (letter, sign) = (["x", "y", "z"][axis], if point[axis] < dist.into() { "<" } else { ">=" });
+        lines.push(format!("  node entry {}: {letter} {sign} {dist}", node + 1));
+        splits.push(json!({ "entry": node + 1, "axis": letter, "dist": dist }));
+    }
+    lines.push(format!("  node entry {}: a leaf, which holds", walk.leaf + 1));
+    let origin = |primitive: Option<u32>| {
+        primitive.map_or(String::new(), |number| format!(", from primitive {number}"))
+    };
+    for &at in &walk.brushes {
+        let brush = &model.0.brushes[at];
+        let (contents, bounds) =
+            (Contents::from_bits_truncate(brush.contents.into()), query::bounds(&brush.bounds));
+        let (corners, inside) = ([bounds.min, bounds.max].map(DVec3::from), query::holds(brush, point));
+        let primitive = brush.primitive.as_ref().map(|number| number.to_native());
+        let ([min, max], mark) = (corners.map(place), if inside { ", around the point" } else { "" });
+        lines.push(format!("    brush {}: {contents}, {min} to {max}{}{mark}", at + 1, origin(primitive)));
+        brushes.push(json!({
+            "entry": at + 1, "contents": contents.to_string(), "bounds": corners.map(<[f64; 3]>::from),
+            "primitive": primitive, "inside": inside,
+        }));
+    }
+    for &at in &walk.polygons {
+        let polygon = &model.0.polygons[at];
+        let (material, plane) = (model.material(polygon).to_string(), query::plane(&polygon.plane));
+        let primitive = polygon.primitive.as_ref().map(|number| number.to_native());
+        let facing = format!("facing {} at {}", place(plane.normal), plane.dist as f32);
+        lines.push(format!("    polygon {}: {material}, {facing}{}", at + 1, origin(primitive)));
+        polygons.push(json!({
+            "entry": at + 1, "material": material, "normal": plane.normal.to_array(), "dist": plane.dist, "primitive": primitive,
+        }));
+    }
+    let contents = model.contents(point.into()).to_string();
+    lines.push(format!("contents: {}", if contents.is_empty() { "none" } else { &contents }));
+    let json = json!({
+        "model": name, "splits": splits, "leaf": walk.leaf + 1, "brushes": brushes, "polygons": polygons, "contents": contents,
+    });
+    Answer { json, lines }
+}

@@ -1,0 +1,133 @@
+//! What can be seen of a piece, and in which areas.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::{Facet, REACH};
+use crate::assets::{Declaration, Qualities};
+use crate::bsp::Areas;
+use crate::geometry::{Index, Item, Side, Vertex, Winding};
+use crate::level::{Face, Piece};
+
+/// A face this near another's plane, in units, lies in it.
+const FLUSH: f64 = 0.1;
+/// A corner that stands out by less than this, in units, is none.
+const STRAIGHT: f64 = 0.01;
+
+/// What trims a piece.
+struct Surroundings<'a> {
+    own: &'a Item<Piece>,
+    brushes: Vec<&'a Item<Piece>>,
+    areas: Option<&'a Areas>,
+}
+
+pub(super) fn facets(own: &Item<Piece>, pieces: &Index<Piece>, areas: Option<&Areas>) -> Vec<Facet> {
+    let near = pieces.near(own.bounds.grown(REACH));
+    let around = Surroundings {
+        own,
+        brushes: near.filter(|other| other.id != own.id && other.volume.is_some()).collect(),
+        areas,
+    };
+    let is_wanted = |material: &Declaration| material.is(Qualities::DRAWN | Qualities::SHADOWS);
+    // A model has no faces. Its details are too fine to be mended, and a discrete surface stands alone.
+    let joins = |material: &Declaration| !own.faces.is_empty() && !material.is(Qualities::DISCRETE);
+    let mut facets = Vec::new();
+    let mut add = |area, origin, material: &Arc<Declaration>, normal: DVec3, outline| {
+        facets.push(Facet {
+            area,
+            origin,
+            material: material.clone(),
+            normal: normal.as_vec3(),
+            joins: joins(material),
+            outline,
+            junctions: Vec::new(),
+        });
+    };
+    let sides = own.volume.iter().flat_map(|_| &own.faces);
+    for (face, origin) in sides.zip(0..).filter(|(face, _)| is_wanted(&face.material)) {
+        let (normal, repeats) = (face.plane.normal, face.projection.shift.floor());
+        let vertex = |&at: &DVec3| {
+            Vertex::new(at.as_vec3(), (face.projection.at(at) - repeats).as_vec2(), normal.as_vec3())
+        };
+        for (area, part) in around.visible(&face.winding, normal, &face.material) {
+            for part in around.undoubled(face, part) {
+                add(area, origin, &face.material, normal, part.iter().map(vertex).collect());
+            }
+        }
+    }
+    for ((material, mesh), origin) in
+        own.meshes.iter().zip(0..).filter(|((material, _), _)| is_wanted(material))
+    {
+        for corners in mesh.triangles.iter().map(|triangle| mesh.corners(triangle)) {
+            let whole: Winding = corners.iter().map(|corner| corner.position.as_dvec3()).collect();
+            let Some(normal) = (whole[2] - whole[0]).cross(whole[1] - whole[0]).try_normalize() else {
+                continue;
+            };
+            for (area, part) in around.visible(&whole, normal, material) {
+                add(
+                    area,
+                    origin,
+                    material,
+                    normal,
+                    part.iter().map(|&at| within(corners, &whole, normal, at)).collect(),
+                );
+            }
+        }
+    }
+    facets
+}
+
+/// The vertex at a point of a triangle.
+fn within(corners: [&Vertex; 3], triangle: &Winding, normal: DVec3, point: DVec3) -> Vertex {
+    if let Some(at) = triangle.iter().position(|&corner| corner == point) {
+        return *corners[at];
+    }
+    let areas = [0, 1, 2]
+        .map(|at| (triangle[(at + 2) % 3] - point).cross(triangle[(at + 1) % 3] - point).dot(normal));
+    let parts = [0, 1, 2].map(|at| (corners[at], (areas[at] / areas.iter().sum::<f64>()) as f32));
+    Vertex { position: point.as_vec3(), ..Vertex::blend(parts) }
+}
+
+impl Surroundings<'_> {
+    fn visible(&self, winding: &Winding, normal: DVec3, material: &Declaration) -> Vec<(u32, Winding)> {
+        let parts = match self.areas {
+            Some(areas) => areas.share_out(winding, normal),
+            None => self.unburied(winding, normal).map(|part| (0, part)).into_iter().collect(),
+        };
+        let Some(&(area, _)) = parts.first() else { return parts };
+        let stays_whole = material.is(Qualities::DEFORMED)
+            || (material.is(Qualities::WHOLE) && parts.iter().all(|&(other, _)| other == area));
+        if stays_whole { vec![(area, winding.clone())] } else { parts }
+    }
+
+    /// The hull of what lies outside the brushes that seal.
+    fn unburied(&self, winding: &Winding, normal: DVec3) -> Option<Winding> {
+        let mut parts = vec![winding.clone()];
+        let sealing =
+            self.brushes.iter().filter(|brush| brush.volume.as_ref().is_some_and(|volume| volume.seals));
+        sealing.for_each(|brush| brush.cut_from(&mut parts, normal, false));
+        if parts.len() <= 1 {
+            return parts.pop();
+        }
+        Some(Winding::hull(parts.iter().flat_map(|part| part.to_vec()).collect(), normal, STRAIGHT))
+            .filter(|hull| hull.len() >= 3)
+    }
+
+    /// Light is added for each triangle drawn, so where flush faces of one material overlap, only that of the brush
+    /// with the greatest id stays.
+    fn undoubled(&self, face: &Face, part: Winding) -> Vec<Winding> {
+        let is_twin = |other: &Face| {
+            other.material.digest == face.material.digest
+                && other.plane.normal.dot(face.plane.normal) > 0.0
+                && face.winding.side(&other.plane, FLUSH) == Side::On
+        };
+        let mut parts = vec![part];
+        if !face.material.is(Qualities::DISCRETE) {
+            let rivals =
+                self.brushes.iter().filter(|brush| brush.id > self.own.id && brush.faces.iter().any(is_twin));
+            rivals.for_each(|brush| brush.cut_from(&mut parts, face.plane.normal, true));
+        }
+        parts
+    }
+}

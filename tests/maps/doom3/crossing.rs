@@ -1,0 +1,43 @@
+//! A source of one family, built for the other.
+
+use hotbrush::Target;
+
+use super::*;
+use crate::{block, hall};
+
+#[test]
+fn a_quake_3_source_keeps_the_meaning_of_its_shaders() {
+    let mut game = crate::models::with_models();
+    game.settings.target = Some(Target::Doom3);
+    let pool =
+        Brush::cuboid([100, 100, 0], [200, 200, 32]).shader("common/nodraw").face(Side::Top, "common/water");
+    let gate = Brush::cuboid([-200, -200, 0], [-100, -190, 64]).shader("common/clip");
+    let statue = crate::models::model().key("modelscale", 2);
+    let report =
+        game.build(&hall().with(block().shader("test/curve").detail()).with(vec![pool, gate]).with(statue));
+    assert_eq!(report.diagnostics, []);
+    let (file, proc) = outputs(&game);
+    let found = [[0, 0, 32], [150, 150, 16], [-150, -195, 32]].map(|point| contents_at(&file, point));
+    assert_eq!(found, ["solid,opaque", "water", "playerclip"]);
+    let areas = ["common/water", "common/clip", "test/trim"].map(|name| proc.area_of(name));
+    assert_eq!(areas, [100.0 * 100.0, 0.0, 8.0 * (512.0 + 256.0 + 128.0)]);
+    assert!(!game.map_file("bsp").exists());
+}
+
+#[test]
+fn a_doom_3_source_keeps_the_meaning_of_its_materials() {
+    let mut game = game();
+    game.settings.target = Some(Target::Quake3);
+    game.write("materials/a.mtr", "textures/pool { water { blend blend } }");
+    let pool = Brush::cuboid([100, 100, 0], [200, 200, 32]).shader("pool");
+    let bsp = game.compile(&text(
+        &hall().with(block()).with(pool).with(door([-100, 0, 0])).with(lamp("lamp", [0, 0, 200])),
+    ));
+    assert_eq!(
+        [[0, 0, 32], [150, 150, 16]].map(|point| bsp.contents_at(point) & 0xffff),
+        [contents::SOLID, contents::WATER]
+    );
+    assert_eq!(bsp.all("func_door")[0].get("model"), Some("*1"));
+    assert!(bsp.light_at([100, -100, 0]).x > 10.0);
+    bsp.spot_at([96, -32, 0]).assert_uv([0.75, 0.75]);
+}
