@@ -14,14 +14,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blob::{Blob, Checksum, ContentId, check_size};
 use super::name;
-use super::stamp::Stamp;
 
 /// The most files in an archive; the largest games have some ten thousand.
 const MAX_MEMBERS: usize = 1 << 20;
 
 pub struct Archive {
     path: PathBuf,
-    stamp: Stamp,
     /// By folded name. Of two members with one name the later wins, as in the engine.
     pub members: FxHashMap<BString, Member>,
     /// The members whose last load failed, by their offsets.
@@ -39,7 +37,6 @@ pub struct Member {
 impl Archive {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
-        let stamp = file.metadata()?.into();
         let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
         let zip = ZipArchive::from_file(file, &mut buffer).map_err(io::Error::other)?;
         let mut members = FxHashMap::default();
@@ -59,12 +56,16 @@ impl Archive {
                 members.insert(name::fold(entry.file_path().as_bytes()), member);
             }
         }
-        Ok(Self { path: path.to_owned(), stamp, members, failed: Mutex::default() })
+        Ok(Self { path: path.to_owned(), members, failed: Mutex::default() })
     }
 
     /// Nothing for a member that would not load, so that a build made without it is not taken for one with it.
     pub fn id(&self, member: &Member) -> Option<ContentId> {
         (!self.failed.lock().contains(&member.header_offset)).then(|| member.checksum.id())
+    }
+
+    pub fn has_failed(&self) -> bool {
+        !self.failed.lock().is_empty()
     }
 
     pub fn load(&self, member: &Member) -> io::Result<Blob> {
@@ -88,12 +89,6 @@ impl Archive {
         file.seek(SeekFrom::Current(length_at(26) + length_at(28)))?;
         let mut stored = vec![0; member.stored_size as usize];
         file.read_exact(&mut stored)?;
-
-        let blob = Blob::packed(stored, deflated, member.checksum);
-        if Stamp::from(file.metadata()?) != self.stamp {
-            // These may be another archive's bytes, which must not go by this member's identity.
-            blob.bytes()?;
-        }
-        Ok(blob)
+        Blob::packed(stored, deflated, member.checksum)
     }
 }

@@ -1,8 +1,7 @@
-//! A file's bytes, held as they were stored.
+//! A file's bytes, with their identity.
 //!
 //! A blob never goes back to the disk, so an image that is decoded late is still the one that was looked up.
 
-use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -37,39 +36,26 @@ impl Checksum {
 pub struct Blob {
     pub id: ContentId,
     pub checksum: Checksum,
-    stored: Vec<u8>,
-    deflated: bool,
+    pub bytes: Vec<u8>,
 }
 
 impl Blob {
     pub fn loose(path: &Path) -> io::Result<Self> {
         check_size(path.metadata()?.len())?;
-        let stored = std::fs::read(path)?;
-        Ok(Self { id: blake3::hash(&stored), checksum: Checksum::of(&stored), stored, deflated: false })
+        let bytes = std::fs::read(path)?;
+        Ok(Self { id: blake3::hash(&bytes), checksum: Checksum::of(&bytes), bytes })
     }
 
-    pub fn packed(stored: Vec<u8>, deflated: bool, checksum: Checksum) -> Self {
-        Self { id: checksum.id(), checksum, stored, deflated }
-    }
-
-    /// The first `length` bytes, or all there are. Inflates no more than that, and checks nothing.
-    pub fn head(&self, length: u64) -> io::Result<Cow<'_, [u8]>> {
-        let length = length.min(self.checksum.size);
-        if !self.deflated {
-            return Ok(self.stored[..self.stored.len().min(length as usize)].into());
+    /// Checked at once, since results are shared by id, and damaged bytes must never go by the sound ones'.
+    pub fn packed(mut bytes: Vec<u8>, deflated: bool, checksum: Checksum) -> io::Result<Self> {
+        if deflated {
+            let stored = std::mem::replace(&mut bytes, vec![0; checksum.size as usize]);
+            DeflateDecoder::new(&stored[..]).read_exact(&mut bytes)?;
         }
-        let mut bytes = vec![0; length as usize];
-        DeflateDecoder::new(&self.stored[..]).read_exact(&mut bytes)?;
-        Ok(bytes.into())
-    }
-
-    /// The whole content, checked.
-    pub fn bytes(&self) -> io::Result<Cow<'_, [u8]>> {
-        let bytes = self.head(u64::MAX)?;
-        if Checksum::of(&bytes) != self.checksum {
+        if Checksum::of(&bytes) != checksum {
             return Err(io::Error::other("its checksum is wrong, so its archive is damaged"));
         }
-        Ok(bytes)
+        Ok(Self { id: checksum.id(), checksum, bytes })
     }
 }
 

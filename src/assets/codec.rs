@@ -12,21 +12,17 @@ use super::blob::Blob;
 const MAX_SIDE: u32 = 16384;
 /// The most pixels in an image: 256 MiB when decoded.
 const MAX_PIXELS: u32 = 8192 * 8192;
-/// Bytes to inflate in search of the size. The first nearly always do; a JPEG may open with a thumbnail.
-const HEADER_LENGTHS: [u64; 3] = [1 << 10, 1 << 15, u64::MAX];
 
 pub type Failure = Box<dyn Error>;
 
 /// Width and height, within the limits.
 pub fn size(file: &Blob) -> Result<[u32; 2], Failure> {
-    let size_from = |length| Ok::<_, Failure>(reader(file.head(length)?.into_owned()).into_dimensions()?);
-    let [short, long, whole] = HEADER_LENGTHS;
-    checked(size_from(short).or_else(|_| size_from(long)).or_else(|_| size_from(whole))?)
+    checked(reader(file.bytes.clone()).into_dimensions()?)
 }
 
 /// Fails, before any pixel is decoded, unless the image has this size.
 pub fn decode(file: &Blob, size: [u32; 2]) -> Result<DynamicImage, Failure> {
-    let decoder = reader(file.bytes()?.into_owned()).into_decoder()?;
+    let decoder = reader(file.bytes.clone()).into_decoder()?;
     if decoder.dimensions() != size.into() {
         return Err("its size is not the one expected".into());
     }

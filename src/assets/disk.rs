@@ -98,11 +98,16 @@ impl Disk {
             let targets = std::iter::successors(follow(&file.path), follow).take(MAX_LINKS);
             folders.extend(targets.filter_map(|target| Some(target.parent()?.to_owned())));
         }
+        // A link that is changed or removed raises no event in the folder that it led to.
         let nearest = |folder: PathBuf| {
             let folder = std::path::absolute(folder).ok()?;
-            folder.ancestors().find(|above| above.is_dir())?.canonicalize().ok()
+            let found = folder.ancestors().find(|above| above.is_dir())?;
+            let link = found.ancestors().find(|above| above.is_symlink());
+            let link =
+                link.and_then(|link| Some(link.parent()?.canonicalize().ok()?.join(link.file_name()?)));
+            Some(link.into_iter().chain(found.canonicalize()))
         };
-        let folders = BTreeSet::from_iter(folders).into_iter().filter_map(nearest);
+        let folders = BTreeSet::from_iter(folders).into_iter().filter_map(nearest).flatten();
         folders.collect::<BTreeSet<_>>().into_iter().collect()
     }
 }
@@ -179,6 +184,8 @@ impl File {
         sighting.has_changed(&self.path, |now| {
             now.is_file() != self.exists
                 || blob.as_ref().is_some_and(|old| differ(old, &self.read_blob(now), |blob| &blob.id))
+                // A repaired archive has the directory that the damaged one had.
+                || archive.iter().flatten().any(|old| old.has_failed())
                 || archive
                     .as_ref()
                     .is_some_and(|old| differ(old, &self.read_archive(now), |zip| &zip.members))

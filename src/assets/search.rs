@@ -51,7 +51,7 @@ impl Entry {
     }
 
     pub fn read(&self) -> Result<Vec<u8>, String> {
-        Ok(self.load()?.bytes().map_err(disk::describe)?.into_owned())
+        Ok(self.load()?.bytes.clone())
     }
 }
 

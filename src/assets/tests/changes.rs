@@ -132,6 +132,20 @@ fn a_build_that_lost_an_archive_midway_does_not_pass_for_a_sound_one() {
 }
 
 #[test]
+fn the_repair_of_an_archive_is_a_change_though_its_directory_is_the_same() {
+    let game = Game::new();
+    let sound = zip(&[("textures/a/wall.tga", &tga(8, 8, [7; 3]))]);
+    let mut damaged = sound.clone();
+    damaged[30 + "textures/a/wall.tga".len() + 12] ^= 1;
+    let library = game.write("m.pk3", damaged).open();
+    assert_eq!(codes(&library.material(b"textures/a/wall")), ["damaged-image"]);
+    let reads = library.reads();
+    let repaired = game.write("m.pk3", sound).open();
+    assert!(library.is_stale() && repaired.first_difference(&reads).is_some());
+    assert!(repaired.material(b"textures/a/wall").problems.is_empty());
+}
+
+#[test]
 fn the_folders_to_watch_are_those_looked_in() {
     let game = game();
     let expected =
