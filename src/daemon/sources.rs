@@ -76,6 +76,11 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
         .is_some_and(|actual| extensions.iter().any(|extension| actual.eq_ignore_ascii_case(extension)))
 }
 
+/// Windows and macOS report a file by its name on disk, in whatever letter case the user gave it.
+pub fn is_same_name(given: &Path, reported: &Path) -> bool {
+    given == reported || (!cfg!(target_os = "linux") && given.as_os_str().eq_ignore_ascii_case(reported))
+}
+
 /// Each of `maps` whose outputs would overwrite those of an earlier one, with the error to show.
 pub fn output_clashes<'a>(
     maps: impl IntoIterator<Item = &'a PathBuf>,

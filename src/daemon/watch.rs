@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender, select_biased};
 
 use super::session::{Client, reply_to};
-use super::sources::{Sources, has_extension, is_map, output_clashes};
+use super::sources::{Sources, has_extension, is_map, is_same_name, output_clashes};
 use super::watched::{Cause, WatchedMap};
 use super::watcher::{Change, Watcher};
 use super::worker::{News, failure};
@@ -119,7 +119,7 @@ impl Watch<'_> {
         }
         let is_asset = has_extension(&path, ASSET_EXTENSIONS);
         for (source, map) in &mut self.maps {
-            if *source == path || map.link_target.as_ref() == Some(&path) {
+            if map.link_target.iter().chain([source]).any(|name| is_same_name(name, &path)) {
                 map.source_changed(settle);
                 // A link may now lead elsewhere.
                 self.survey_due |= *source == path && (map.link_target.is_some() || path.is_symlink());
@@ -192,7 +192,8 @@ impl Watch<'_> {
             }
         }
         for (source, map) in &mut self.maps {
-            if !source.is_symlink() {
+            // macOS reports a folder under one of its names, whichever were asked for.
+            if !source.is_symlink() && !cfg!(target_os = "macos") {
                 map.link_target = None;
             } else if let Ok(target) = source.canonicalize() {
                 map.link_target = Some(target);

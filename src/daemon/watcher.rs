@@ -36,6 +36,9 @@ pub struct Watcher {
 impl Watcher {
     /// Sends changes to `changes`: those that the system reports, or those that a look every `poll` finds.
     pub fn new(poll: Option<Duration>, changes: Sender<Change>) -> Result<Self, Box<Diagnostic>> {
+        // On macOS, notify watches one folder for every twelve files that the process may open: 21 as a rule.
+        #[cfg(target_os = "macos")]
+        let _ = rlimit::increase_nofile_limit(u64::MAX);
         let closes_are_reported = cfg!(target_os = "linux") && poll.is_none();
         let handler = move |event: notify::Result<notify::Event>| match event {
             Ok(event) if event.need_rescan() => drop(changes.send(Change::Overflow)),
@@ -49,7 +52,9 @@ impl Watcher {
                     }
                 }
             }
-            Err(error) => tracing::debug!(%error, "the watcher stumbled"),
+            // A poll will look again by itself. The system's watch may have ended.
+            Err(_) if poll.is_some() => {}
+            Err(_) => drop(changes.send(Change::Overflow)),
         };
         // Without opens and plain closes, our own reading raises no events.
         let kinds = (EventKindMask::CORE - EventKindMask::MODIFY_META) | EventKindMask::ACCESS_CLOSE;

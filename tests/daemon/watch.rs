@@ -199,6 +199,22 @@ fn a_save_through_a_symbolic_link_is_seen() {
     expect_built(&desk, &watch, "linked");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_folder_of_game_files_may_be_turned_elsewhere() {
+    let desk = Desk::new();
+    desk.game.image("whole/image", |_, _| [255; 4]).write("empty/readme", "");
+    desk.game.save(&room("first").with(Brush::cuboid([0, 0, 0], [16, 16, 16]).shader("linked/image")));
+    let link = |target: &str| {
+        std::os::unix::fs::symlink(desk.game.path(target), desk.game.path("new")).unwrap();
+        fs::rename(desk.game.path("new"), desk.game.path("textures/linked")).unwrap();
+    };
+    link("whole");
+    let watch = watching(&desk, "maps");
+    link("empty");
+    assert_eq!(watch.report().diagnostics.len(), 1);
+}
+
 #[test]
 fn polling_works_and_so_does_a_watch_without_the_daemon() {
     for arguments in ["--poll=20", "--no-daemon"] {
