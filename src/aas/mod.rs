@@ -33,6 +33,7 @@ use self::links::{Job, Link};
 use self::memo::Memo;
 pub use self::navigation::{Area, Navigation};
 use self::probe::{Atlas, Probe, Readings};
+pub use self::space::patch::patch_planes_over;
 use self::space::{Cell, CellId, Kind};
 pub use self::world::World;
 use crate::support::{Cancelled, Diagnostic, Monitor};

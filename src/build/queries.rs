@@ -120,6 +120,11 @@ pub fn geometry(db: &dyn Db, map: Sources) -> Option<Shared<Geometry>> {
 }
 
 #[salsa::tracked]
+pub fn heavy_patches(db: &dyn Db, map: Sources) -> Option<Vec<Diagnostic>> {
+    Some(ibsp::heavy_patches(geometry(db, map).as_ref()?))
+}
+
+#[salsa::tracked]
 fn world_keys(db: &dyn Db, map: Sources) -> Option<Arc<crate::source::Keys>> {
     Some(world(db, map).as_ref().ok()?.entities[0].clone())
 }

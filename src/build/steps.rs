@@ -142,6 +142,7 @@ impl Steps {
         if let Err(blocked) = answered(queries::reach(db, map).as_ref())? {
             return Err(Failure::blocked(blocked, &scene, "only opaque structural brushes seal"));
         }
+        warnings.extend_from_slice(answered(queries::heavy_patches(db, map).as_ref())?);
         ibsp::check_tree(answered(queries::tree(db, map).as_ref())?)?;
         answered(queries::layout(db, map, self.recipe.stages.light).clone())??;
         let space = &answered(queries::surfaces(db, map).as_ref())?.space;

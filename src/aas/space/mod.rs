@@ -4,7 +4,7 @@
 //! knows nothing of its neighbours, of gravity, or of where items and teleporters' destinations are.
 
 mod floors;
-mod patch;
+pub(super) mod patch;
 mod polytope;
 mod tree;
 

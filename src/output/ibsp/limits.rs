@@ -5,8 +5,9 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::Loaded;
-use crate::bsp::{Geometry, Surfaces, Tree};
-use crate::geometry::{Bounds, WORLD_LIMIT};
+use crate::aas;
+use crate::bsp::{Geometry, Part, Surfaces, Tree};
+use crate::geometry::{Bounds, Item, WORLD_LIMIT};
 use crate::source::{Keys, Scene};
 use crate::support::Diagnostic;
 
@@ -22,6 +23,7 @@ const MAX_PAGES: usize = 1536;
 const MAX_LIVE_ENTITIES: usize = 950;
 const MAX_BOT_ENTITIES: usize = 2047;
 const MAX_SHADER_PAGES: usize = 16384;
+const MAX_PATCH_PLANES: usize = 2048;
 const MAX_PAIRS: usize = 64;
 const MAX_ENTITY_BYTES: usize = 4096;
 
@@ -105,6 +107,15 @@ pub fn check_entities(entities: &[Arc<Keys>], scene: &Scene) -> Result<(), Diagn
                 "shorten its values",
                 sizes,
             )
+        })
+        .and_then(|()| {
+            // The game looks only at the first byte of a token to see whether the entity ends.
+            let closes =
+                keys.pairs().iter().find(|(key, value)| key.starts_with(b"}") || value.starts_with(b"}"));
+            closes.map_or(Ok(()), |(key, _)| {
+                let message = format!("the game cannot read `{key}`, since it or its value begins with }}");
+                Err(Diagnostic::error("syntax", message).hint("put something before the brace"))
+            })
         });
         if let Err(error) = fits {
             let source = scene.entities.iter().position(|entity| {
@@ -133,6 +144,20 @@ pub fn check_geometry(geometry: &Geometry, entities: &[Arc<Keys>]) -> Result<(),
     )?;
     let fogs = || geometry.fogs.iter().filter_map(|fog| Some((&fog.solid()?.contents.name, 1)));
     check("fog volumes", geometry.fogs.len(), MAX_FOGS, "use fewer, larger fog brushes", fogs)
+}
+
+/// Only warnings, since the engine's count cannot be foretold: it has refused a patch in which we found under 1850.
+pub fn heavy_patches(geometry: &Geometry) -> Vec<Diagnostic> {
+    let judge = |part: &Item<Part>| {
+        let Part::Curve(curve) = &**part else { return None };
+        let planes = aas::patch_planes_over(MAX_PATCH_PLANES * 3 / 4, &curve.grid)?;
+        let message = format!(
+            "this patch needs {planes} collision planes or more, and the engine refuses a map with over {MAX_PATCH_PLANES} in one"
+        );
+        let warning = Diagnostic::warning("heavy-patch", message).hint("split it into smaller patches");
+        Some(warning.at(part.bounds.centre().as_dvec3()))
+    };
+    geometry.parts.iter().filter_map(judge).collect()
 }
 
 pub fn check_tree(tree: &Tree) -> Result<(), Diagnostic> {
