@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use super::tree::SKIN;
 use super::{Form, Geometry, LeafRef, Part, Partition, Solid, Surface};
 use crate::assets::Traits;
 use crate::geometry::{Item, area_vector};
@@ -52,12 +53,15 @@ pub(super) fn of_surface(surface: &Surface, partition: &Partition) -> Leaves {
             &[1.0]
         };
         for side in sides {
-            partition.pour(
-                corners.into_iter().collect(),
-                area_vector(triangle).as_dvec3() * side,
-                ON_PLANE,
-                |at, _| list(at),
-            );
+            let (normal, mut is_sunk) = (area_vector(triangle).as_dvec3().normalize_or_zero() * side, false);
+            partition.pour(corners.into_iter().collect(), normal, ON_PLANE, |at, _| {
+                is_sunk |= !partition.leaf(at).open;
+                list(at);
+            });
+            if is_sunk {
+                let lifted = corners.map(|corner| corner + normal * (SKIN + ON_PLANE));
+                partition.pour(lifted.into_iter().collect(), normal, ON_PLANE, |at, _| list(at));
+            }
         }
     }
     leaves.sort_unstable();

@@ -154,6 +154,11 @@ impl Winding {
         self.edges().map(|(a, b)| (b - self[0]).cross(a - self[0])).sum::<DVec3>().length() * 0.5
     }
 
+    /// Exact for a long strip, and half the side of a square.
+    pub fn width(&self) -> f64 {
+        2.0 * self.area() / self.edges().map(|(from, to)| from.distance(to)).sum::<f64>()
+    }
+
     /// The mean of the corners.
     pub fn centre(&self) -> DVec3 {
         self.iter().sum::<DVec3>() / self.len() as f64

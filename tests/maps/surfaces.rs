@@ -143,3 +143,31 @@ fn a_shade_angle_smooths_the_edges_that_turn_by_less() {
         assert_near(game.compile(&map).spot_at([31, 4, 64]).sample.normal, normal, 0.01);
     }
 }
+
+/// Such faces share nodes of the tree, which then strays from each of them.
+#[test]
+fn no_face_of_a_nearly_flat_floor_is_lost() {
+    for (seed, cell, step) in
+        (0..24).map(|seed| (seed, [128, 512][seed as usize % 2], [0.125, 1.0][seed as usize / 12]))
+    {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let heights: [[f64; 7]; 7] =
+            std::array::from_fn(|_| std::array::from_fn(|_| 16.0 + f64::from(random.u8(..3)) * step));
+        let corner = |(x, y): (usize, usize)| {
+            [(x as i32 - 3) * cell, (y as i32 - 3) * cell, 0].xyz().with_z(heights[x][y])
+        };
+        let squares = (0..36).map(|at| (at % 6, at / 6));
+        let halves =
+            squares.flat_map(|(x, y)| [(x + 1, y), (x, y + 1)].map(|third| [(x, y), (x + 1, y + 1), third]));
+        let ground = |half: [(usize, usize); 3]| {
+            Brush::prism(&half.map(corner), [0, 0, -32]).face(Side::Top, "test/trim")
+        };
+        let map = Map::room([-3 * cell, -3 * cell, 0], [3 * cell, 3 * cell, 256])
+            .with(halves.map(ground).collect::<Vec<_>>());
+        let mut game = Game::new();
+        game.settings.stages.light = false;
+        assert!(game.build(&map.with(Entity::new("info_null").at([0, 0, 128]))).ok);
+        let share = game.bsp().area_of("test/trim") / f64::from(36 * cell * cell);
+        assert!((share - 1.0).abs() < 0.001, "seed {seed}: {share} of the floor is drawn");
+    }
+}

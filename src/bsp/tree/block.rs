@@ -150,8 +150,7 @@ fn openings([front, back]: [(&Block, Link); 2], plane: Plane, winding: Winding) 
     front.0.splits.pour(front.1, winding, plane.normal, EXACT, &mut |ahead, piece| {
         if front.0.leaves[ahead as usize].open {
             back.0.splits.pour(back.1, piece, -plane.normal, EXACT, &mut |behind, winding| {
-                let perimeter: f64 = winding.edges().map(|(from, to)| from.distance(to)).sum();
-                if back.0.leaves[behind as usize].open && 2.0 * winding.area() > HAIRLINE * perimeter {
+                if back.0.leaves[behind as usize].open && winding.width() > HAIRLINE {
                     found.push(Opening { leaves: [ahead, behind], plane, winding });
                 }
             });

@@ -13,6 +13,7 @@ mod link;
 mod partition;
 mod splits;
 mod splitter;
+mod visible;
 
 pub use areas::{Areas, SOLID, Wall};
 pub use block::Leaf;
@@ -20,3 +21,4 @@ pub use flood::{Blocked, Reach};
 pub use link::Tree;
 pub use partition::{LeafRef, Partition, Partitioner, Structure};
 pub use splits::{Link, Splits};
+pub(super) use visible::SKIN;

@@ -7,6 +7,7 @@ use glam::DVec3;
 use super::block::{Block, Cell, Leaf, Opening};
 use super::layout::Layout;
 use super::splitter::{ON_PLANE, Splitter};
+use super::visible::{ON_NODE, hull_of_open_parts};
 use super::{Link, Reach, Splits};
 use crate::assets::Traits;
 use crate::bsp::world::{Geometry, Part};
@@ -94,15 +95,9 @@ impl Structure {
 
     fn fine_block(&self, id: Digest, rough: &Block, reached: &[bool]) -> Block {
         let visible = self.faces(rough.bounds).filter_map(|face| {
-            let pour = |visit: &mut dyn FnMut(bool, Winding)| {
+            let pour = |winding, visit: &mut dyn FnMut(bool, Winding)| {
                 let mut visit = |leaf: u32, piece| visit(reached[leaf as usize], piece);
-                rough.splits.pour(
-                    rough.splits.root,
-                    face.winding.clone(),
-                    face.plane.normal,
-                    VISIBLE_TOLERANCE,
-                    &mut visit,
-                );
+                rough.splits.pour(rough.splits.root, winding, face.plane.normal, ON_NODE, &mut visit);
             };
             Some(face.with(hull_of_open_parts(&face.winding, &face.plane, pour)?))
         });
@@ -115,21 +110,6 @@ impl Structure {
         };
         Block::build(id, rough.bounds, visible.collect(), FINE_EFFORT, is_open)
     }
-}
-
-/// A little over [`ON_PLANE`], so that a face which made no cut of its own still counts as on the plane that did.
-const VISIBLE_TOLERANCE: f64 = 0.125;
-
-/// The hull of those pieces of a face that `pour` says are in the open.
-fn hull_of_open_parts(
-    face: &Winding,
-    plane: &Plane,
-    pour: impl FnOnce(&mut dyn FnMut(bool, Winding)),
-) -> Option<Winding> {
-    let (mut corners, mut is_whole) = (Vec::new(), true);
-    pour(&mut |open, piece| if open { corners.extend(piece.iter()) } else { is_whole = false });
-    let hull = if is_whole { face.clone() } else { Winding::hull(corners, plane.normal, 0.01) };
-    (hull.len() >= 3).then_some(hull)
 }
 
 /// A leaf, named so that a change to another block does not rename it.
@@ -228,10 +208,8 @@ impl Partition {
 
     /// The convex hull of the parts of a face that look into open leaves.
     pub fn visible_part(&self, face: &Winding, plane: &Plane) -> Option<Winding> {
-        hull_of_open_parts(face, plane, |visit| {
-            self.pour(face.clone(), plane.normal, VISIBLE_TOLERANCE, |at, piece| {
-                visit(self.leaf(at).open, piece)
-            });
+        hull_of_open_parts(face, plane, |winding, visit| {
+            self.pour(winding, plane.normal, ON_NODE, |at, piece| visit(self.leaf(at).open, piece));
         })
     }
 
