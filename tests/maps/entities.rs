@@ -122,3 +122,15 @@ fn a_terrain_s_index_map_picks_its_shaders() {
     assert_eq!(shaders, ["test/land_0", "test/land_0to1", "test/land_1"]);
     assert!((bsp.spot_at([16, 32, 16]).sample.colour.w - 191.0).abs() <= 1.0);
 }
+
+#[test]
+fn the_patches_of_one_decal_are_thrown_the_same_way() {
+    let game = Game::new();
+    game.shader("test/stain", "polygonOffset; surfaceparm nonsolid; surfaceparm trans");
+    let sheet = |x| Patch::arch([x, 0, 48], [x + 64, 64, 48]).shader("test/stain");
+    let map = hall()
+        .with(Entity::new("_decal").key("target", "below").patch(sheet(-192)).patch(sheet(128)))
+        .with(Entity::new("info_null").key("targetname", "below").at([0, 32, -8]));
+    assert!(game.build(&map).ok);
+    assert_eq!(game.bsp().bounds_of("test/stain").map(|corner| corner.x.round()), [-192.0, 192.0]);
+}

@@ -120,3 +120,32 @@ fn a_model_cut_short_is_a_warning_and_the_map_is_built() {
     assert!(report.ok);
     assert_eq!(the("damaged-model", &report).file.as_deref(), Some("models/box.md3"));
 }
+
+#[test]
+fn a_model_stays_where_it_was_put_in_every_entity_that_it_targets() {
+    let door = Entity::new("func_door").key("targetname", "gate").brush(block().shader("common/clip"));
+    let map = hall().with(door.clone()).with(door.at([64, 0, 0])).with(model().key("target", "gate"));
+    let bsp = with_models().compile(&map);
+    // A model's surfaces are stored about its entity's origin.
+    let span = bsp.bounds_of("test/trim").map(|corner| corner.x);
+    assert_eq!((span, bsp.area_of("test/trim")), ([0.0, 96.0], 4.0 * (512.0 + 256.0 + 128.0)));
+}
+
+#[test]
+fn a_model_casts_shadows_as_its_owner_does() {
+    let shaded = |map: Map| {
+        with_models().compile(&map.with(light([128, 64, 200], 300))).light_at([128, 64, 0]).x == 0.0
+    };
+    let door = Entity::new("func_door").key("targetname", "gate").brush(block().shader("common/clip"));
+    let attached = table().key("target", "gate");
+    assert!(shaded(hall().with(door.clone().key("_cs", 1)).with(attached.clone())));
+    assert!(!shaded(hall().with(door).with(attached)) && !shaded(hall().key("_cs", 0).with(table())));
+}
+
+#[test]
+fn a_shade_angle_smooths_a_lightmapped_model() {
+    for (angle, normal) in [(80, DVec3::Z), (120, DVec3::ONE.normalize())] {
+        let bsp = with_models().compile(&hall().with(table().key("spawnflags", 4).key("_shadeangle", angle)));
+        assert_near(bsp.spot_at([191, 95, 128]).sample.normal, normal, 0.05);
+    }
+}

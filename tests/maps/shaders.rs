@@ -146,3 +146,14 @@ fn the_map_s_own_folder_beats_later_bases_which_beat_earlier_ones() {
         game.compile(&map).spot_at([16, 0, 64]).assert_uv([16.0 / f64::from(width), 0.0]);
     }
 }
+
+#[test]
+fn an_alpha_volume_in_a_group_fades_that_group_alone() {
+    let fade = "q3map_alphaMod volume; q3map_alphaMod set 0; surfaceparm nodraw; surfaceparm nonsolid; \
+                surfaceparm trans";
+    let volume = Brush::cuboid([-40, -120, 56], [40, 120, 72]).shader("test/fade");
+    let group = |y| Entity::new("func_group").brush(block().moved([0, y, 0]));
+    let map = hall().with(block()).with(group(80).brush(volume)).with(group(-80));
+    let bsp = Game::new().shader("test/fade", fade).compile(&map);
+    assert_eq!([-80, 0, 80].map(|y| bsp.spot_at([8, y, 64]).sample.colour.w.round()), [255.0, 255.0, 0.0]);
+}

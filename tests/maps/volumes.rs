@@ -92,3 +92,14 @@ fn an_antiportal_blocks_the_view_but_not_the_player() {
     assert!(!bsp.sees(ROOMS[0], ROOMS[1]));
     assert!(bsp.trace(ROOMS[0], ROOMS[1], [8; 3], contents::SOLID).is_none());
 }
+
+#[test]
+fn a_patch_is_fogged_though_none_of_its_points_is_inside_the_fog() {
+    let fog_on = |profile: [[i32; 3]; 3]| {
+        let patch = Patch::swept(&profile, [0, 64, 0]);
+        let bsp = foggy().compile(&hall().with(pool("test/fog")).with(patch));
+        bsp.surfaces_of("test/curve")[0].fog
+    };
+    assert_eq!(fog_on([[0, 0, 0], [0, 0, 100], [0, 0, 200]]), 0);
+    assert_eq!(fog_on([[0, 0, 64], [0, 0, 100], [0, 0, 200]]), -1);
+}

@@ -144,3 +144,13 @@ fn a_key_that_is_not_honoured_is_named_unless_it_is_off() {
     assert!(warning.message.contains("`style`") && warning.entity == Some(2));
     Game::new().compile(&flickering(0));
 }
+
+#[test]
+fn keys_and_brushes_that_can_have_no_effect_are_named() {
+    use crate::models::{model, with_models};
+    warning(Game::new(), &hall().key("_fog", "textures/test/wall"), "bad-key");
+    warning(with_models(), &hall().with(model().key("_remap", "textures/test/wall")), "bad-key");
+    warning(with_models(), &hall().with(model().key("target", "nothing")), "missing-target");
+    let misty = Entity::new("func_static").brush(block()).brush(block().moved([0, 80, 0]).shader("test/fog"));
+    warning(crate::volumes::foggy(), &hall().with(misty), "misplaced-brush");
+}

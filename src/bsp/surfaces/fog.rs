@@ -1,9 +1,9 @@
 //! The engine fogs whole surfaces, so faces are cut where they enter a fog.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use crate::bsp::world::{Part, Solid};
-use crate::geometry::{Item, Plane, Side, Winding};
+use crate::geometry::{Item, Mesh, Plane, Side, Winding};
 use crate::support::Digest;
 
 /// A corner this near the edge of a fog, in units, is not worth a cut.
@@ -51,9 +51,20 @@ fn carve(mut face: Winding, plane: &Plane, volume: &Solid) -> Option<(Winding, V
     Some((face, outside))
 }
 
-/// The first fog that holds any of `points`, for things that cannot be cut.
-pub(super) fn holding(points: impl Iterator<Item = Vec3> + Clone, fogs: &[Item<Part>]) -> Option<Digest> {
-    in_turn(fogs)
-        .find(|(_, volume)| points.clone().any(|point| volume.contains(point.into(), -FOG_TOLERANCE)))
-        .map(|(fog, _)| fog.id)
+/// The first fog that holds `point`, for a face that cannot be cut.
+pub(super) fn holding(point: DVec3, fogs: &[Item<Part>]) -> Option<Digest> {
+    in_turn(fogs).find(|(_, volume)| volume.contains(point, -FOG_TOLERANCE)).map(|(fog, _)| fog.id)
+}
+
+/// The first fog that any of `mesh` is in, for patches and models.
+pub(super) fn touching(mesh: &Mesh, fogs: &[Item<Part>]) -> Option<Digest> {
+    let bounds = mesh.bounds().grown(FOG_TOLERANCE as f32);
+    let is_in = |triangle: [Vec3; 3], volume| {
+        let corners = triangle.map(DVec3::from);
+        Plane::from_points(corners)
+            .and_then(|plane| carve(corners.into_iter().collect(), &plane, volume))
+            .is_some()
+    };
+    let mut near = in_turn(fogs).filter(|(fog, _)| fog.bounds.overlaps(&bounds));
+    near.find(|(_, volume)| mesh.positions().any(|triangle| is_in(triangle, volume))).map(|(fog, _)| fog.id)
 }

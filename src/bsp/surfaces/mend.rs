@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 
 use super::shell::Polygon;
-use super::{Form, REACH, Shell, Style, Surface};
+use super::{Form, REACH, Shell, Style, Surface, smooth};
 use crate::assets::{Library, Traits};
 use crate::bsp::world::Part;
 use crate::geometry::{Bounds, Index, Item, Mesh, Plane, Vertex, Winding, area_vector};
@@ -20,7 +20,7 @@ pub(super) fn surfaces(shell: &Item<Shell>, shells: &Index<Shell>, library: &Lib
         .map_or_else(Vec::new, |model| edges_starting_in(&neighbours, model, shell.bounds.grown(ON_EDGE)));
     let mut surfaces: Vec<_> =
         shell.polygons.iter().map(|polygon| joined(polygon, &neighbours, &edges)).collect();
-    surfaces.extend(shell.whole.clone());
+    surfaces.extend(shell.whole.clone().map(|whole| smooth::model(whole, &neighbours)));
     let decals = decals(shell, &neighbours);
     let copies: Vec<_> = surfaces.iter().flat_map(|surface| copies(surface, library)).collect();
     surfaces.extend(copies.into_iter().chain(decals));
@@ -67,10 +67,10 @@ fn edges_starting_in(neighbours: &[&Shell], model: u32, bounds: Bounds) -> Vec<[
 fn joined(polygon: &Polygon, neighbours: &[&Shell], edges: &[[Vec3; 2]]) -> Surface {
     let traits = polygon.style.material.traits;
     let mut outline = polygon.vertices.clone();
-    if shade_angle(&polygon.style) > 0.0 {
+    if smooth::shade_angle(&polygon.style) > 0.0 {
         outline
             .iter_mut()
-            .for_each(|vertex| vertex.normal = smooth_normal(polygon, vertex.position, neighbours));
+            .for_each(|vertex| vertex.normal = smooth::corner_normal(polygon, vertex.position, neighbours));
     }
     let mesh = if traits.contains(Traits::AUTOSPRITE) && outline.len() == 4 {
         // The engine rebuilds a sprite from four vertices and exactly these indexes.
@@ -127,28 +127,6 @@ fn with_junctions(outline: &[Vertex], edges: &[[Vec3; 2]]) -> Vec<(Vertex, bool)
         }
     }
     vertices
-}
-
-fn shade_angle(style: &Style) -> f32 {
-    if style.group.shade_angle > 0.0 { style.group.shade_angle } else { style.material.shade_angle }
-}
-
-/// The mean of the distinct normals of the faces that meet at `position` at a shallow enough angle.
-fn smooth_normal(polygon: &Polygon, position: Vec3, neighbours: &[&Shell]) -> Vec3 {
-    let mut normals: Vec<DVec3> = Vec::new();
-    for other in neighbours.iter().flat_map(|shell| &shell.polygons) {
-        let angle = shade_angle(&polygon.style).min(shade_angle(&other.style));
-        let normal = other.plane.normal;
-        if other.style.group.model == polygon.style.group.model
-            && other.vertices.iter().any(|vertex| vertex.position.abs_diff_eq(position, ON_EDGE))
-            && normal.dot(polygon.plane.normal) > libm::cos(f64::from(angle).to_radians()) + 1e-9
-            && !normals.iter().any(|known| known.abs_diff_eq(normal, 0.001))
-        {
-            normals.push(normal);
-        }
-    }
-    normals.sort_by_key(|normal| normal.to_array().map(f64::to_bits));
-    normals.iter().sum::<DVec3>().normalize_or(polygon.plane.normal).as_vec3()
 }
 
 fn decals(shell: &Shell, neighbours: &[&Shell]) -> Vec<Surface> {
@@ -220,7 +198,8 @@ fn apply_shader(surface: &mut Surface, neighbours: &[&Shell]) {
     let Style { material, group, .. } = surface.style.clone();
     let solids = neighbours.iter().filter_map(|shell| shell.part.solid());
     let volumes: Vec<_> = solids
-        .filter(|solid| solid.contents.colour_volume && [0, group.model].contains(&solid.group.model))
+        .filter(|solid| solid.contents.colour_volume && solid.group.model == group.model)
+        .filter(|volume| volume.group.volumes.is_none() || volume.group.volumes == group.volumes)
         .collect();
     let control = if let Form::Patch(grid) = &mut surface.form { &mut grid.points[..] } else { &mut [] };
     for vertex in surface.mesh.vertices.iter_mut().chain(control) {

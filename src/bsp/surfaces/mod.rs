@@ -10,6 +10,7 @@ mod hidden;
 mod mend;
 mod merge;
 mod shell;
+mod smooth;
 
 use std::sync::Arc;
 

@@ -40,7 +40,7 @@ impl Shell {
         let geometry = &*space.geometry;
         let whole = |material: &Arc<Material>, group: &Arc<Group>, form, mesh: Mesh| {
             let fogs = if material.traits.contains(Traits::NO_FOG) { &[][..] } else { &geometry.fogs };
-            let fog = fog::holding(mesh.vertices.iter().map(|vertex| vertex.position), fogs);
+            let fog = fog::touching(&mesh, fogs);
             Some(Surface {
                 style: Style { material: material.clone(), group: group.clone(), fog },
                 form,
@@ -145,7 +145,7 @@ impl Shell {
         let pieces: Vec<(Winding, Option<Digest>)> = if traits.contains(Traits::NO_FOG) {
             vec![(face, None)]
         } else if solid.group.model > 0 || traits.contains(Traits::AUTOSPRITE) {
-            let fog = fog::holding([face.centre().as_vec3()].into_iter(), &geometry.fogs);
+            let fog = fog::holding(face.centre(), &geometry.fogs);
             vec![(face, fog)]
         } else {
             fog::cut(face, &plane, &geometry.fogs)

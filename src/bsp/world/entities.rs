@@ -40,7 +40,7 @@ impl Role {
     /// Warnings for the keys that other compilers honour in this role, and we do not.
     pub(super) fn unsupported_keys(self, keys: &Keys) -> impl Iterator<Item = Diagnostic> {
         let names: &[&str] = match self {
-            Self::World => &["_foghull", "_floodlight"],
+            Self::World => &["_foghull", "_floodlight", "_farplanedist", "_patchMeta"],
             Self::Point | Self::Model => &["_clone", "_instance", "_ins"],
             Self::Light => &["style", "_style"],
             Self::Decal | Self::Prop | Self::Skybox => &[],

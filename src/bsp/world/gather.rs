@@ -6,6 +6,7 @@ use glam::{DVec3, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entities::Role;
+use super::group::Setting;
 use super::terrain::Terrain;
 use super::{
     Curve, Flare, Geometry, Group, Model, Occupant, Part, Prepared, Projector, Solid, Targets, World, prop,
@@ -13,7 +14,7 @@ use super::{
 };
 use crate::assets::{Library, Traits};
 use crate::geometry::{Bounds, Index, Item, WORLD_LIMIT};
-use crate::source::{Entity, Keys, Patch, Scene, Shape};
+use crate::source::{Entity, Keys, Patch, Primitive, Scene, Shape};
 use crate::support::{Diagnostic, Digest, Digester, Memo};
 
 /// Something to prepare.
@@ -28,7 +29,7 @@ struct Job<'a> {
 
 enum Source<'a> {
     Shape(&'a Shape),
-    Decal { patch: &'a Patch, origin: DVec3, target: DVec3 },
+    Decal { patch: &'a Patch, origin: DVec3, throw: DVec3 },
     Prop(&'a Keys),
 }
 
@@ -59,7 +60,7 @@ impl Gatherer {
             *self = Self::default();
         }
         let roles: Vec<_> = scene.entities.iter().map(Role::of).collect();
-        let plan = Plan::new(scene, &roles, library);
+        let mut plan = Plan::new(scene, &roles, library);
         let prepared = self.prepared.update(
             &plan.jobs,
             |job| job.key,
@@ -71,7 +72,10 @@ impl Gatherer {
             .filter(|&at| roles[at] == Role::Light)
             .filter_map(|at| light_flare(scene, at, library))
             .collect();
-        extras.extend(world_fog(&scene.entities[0].keys, &plan.groups[0], library));
+        match world_fog(&scene.entities[0].keys, &plan.groups[0], library) {
+            Ok(fog) => extras.extend(fog),
+            Err(problem) => plan.warnings.push(scene.locate(problem, 0, None)),
+        }
         let parts = || prepared.iter().flat_map(|prepared| &prepared.parts).chain(&extras);
         let mut digest = Digester::default();
         digest.put(parts().map(|part| part.id).sum::<Digest>());
@@ -127,30 +131,37 @@ impl<'a> Plan<'a> {
                 let terrain = Terrain::of(keys, library, || {
                     primitives.iter().map(|primitive| bounds_of(&primitive.shape)).collect()
                 });
-                self.add_group(scene, at, at, terrain.as_ref().ok().cloned().flatten());
+                let volumes =
+                    (role == Role::World && at > 0).then(|| colour_volumes(primitives, library)).flatten();
+                let layers = terrain.as_ref().ok().cloned().flatten();
+                self.add_group(scene, at, at, Setting { terrain: layers, volumes, ..Setting::default() });
                 for (brush, primitive) in primitives.iter().enumerate() {
                     self.add_job(primitive.id, at, Some(brush), Source::Shape(&primitive.shape));
                 }
                 terrain?;
             }
             Role::Prop => {
-                let owner = keys.get("target _target").map(|name| targets.find(name)).transpose()?;
-                self.add_group(scene, at, owner.unwrap_or(0), None);
-                self.add_job(keys.digest(), at, None, Source::Prop(keys));
+                for owner in self.owners_of(keys, scene)? {
+                    let setting = Setting { owner: Some(&scene.entities[owner].keys), ..Setting::default() };
+                    self.add_group(scene, at, owner, setting);
+                    self.add_job(keys.digest(), at, None, Source::Prop(keys));
+                }
             }
             Role::Decal => {
                 let name = keys
                     .get("target")
                     .ok_or_else(|| Diagnostic::warning("missing-target", "a _decal has no target"))?;
                 let (origin, target) = (keys.origin(), scene.entities[targets.find(name)?].keys.origin());
-                self.add_group(scene, at, 0, None);
+                let bounds: Bounds = primitives.iter().map(|primitive| bounds_of(&primitive.shape)).collect();
+                let throw = target - if origin == DVec3::ZERO { bounds.centre().as_dvec3() } else { origin };
+                self.add_group(scene, at, 0, Setting::default());
                 for (brush, primitive) in primitives.iter().enumerate() {
                     if let Shape::Patch(patch) = &*primitive.shape {
                         self.add_job(
-                            primitive.id.and([origin, target]),
+                            primitive.id.and([origin, throw]),
                             at,
                             Some(brush),
-                            Source::Decal { patch, origin, target },
+                            Source::Decal { patch, origin, throw },
                         );
                     }
                 }
@@ -160,17 +171,28 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
+    /// The world, or the brush entities that a `misc_model` targets.
+    fn owners_of(&self, prop: &Keys, scene: &Scene) -> Result<Vec<usize>, Diagnostic> {
+        let Some(target) = prop.get("target _target") else { return Ok(vec![0]) };
+        let is_named = |&owner: &usize| {
+            scene.entities[owner]
+                .keys
+                .get("_targetname targetname")
+                .is_some_and(|name| name.eq_ignore_ascii_case(target))
+        };
+        let owners: Vec<_> = self.owners.iter().copied().filter(is_named).collect();
+        let message = || format!("a model is left out: no brush entity has the targetname `{target}`");
+        Some(owners)
+            .filter(|owners| !owners.is_empty())
+            .ok_or_else(|| Diagnostic::warning("missing-target", message()))
+    }
+
     /// Starts a group with the settings of `entity`, in the model of `owner` or else the world.
-    fn add_group(&mut self, scene: &Scene, entity: usize, owner: usize, terrain: Option<Terrain>) {
-        let model = self.owners.binary_search(&owner).unwrap_or(0);
+    fn add_group(&mut self, scene: &Scene, entity: usize, owner: usize, setting: Setting) {
+        let model = self.owners.binary_search(&owner).unwrap_or(0) as u32;
         let shift = if model == 0 { DVec3::ZERO } else { scene.entities[owner].keys.origin() };
-        self.groups.push(Arc::new(Group::new(
-            &scene.entities[entity].keys,
-            &scene.entities[0].keys,
-            model as u32,
-            shift,
-            terrain,
-        )));
+        let [keys, world] = [entity, 0].map(|at| &*scene.entities[at].keys);
+        self.groups.push(Arc::new(Group::new(keys, world, Setting { model, shift, ..setting })));
     }
 
     fn add_job(&mut self, content: Digest, entity: usize, brush: Option<usize>, source: Source<'a>) {
@@ -274,9 +296,8 @@ impl Job<'_> {
             prepared
                 .problems
                 .push(warning.at(bounds.centre().as_dvec3()).hint("delete it, or draw it again"));
-        } else if let Source::Decal { origin, target, .. } = self.source {
-            let from = if origin == DVec3::ZERO { bounds.centre().as_dvec3() } else { origin };
-            prepared.parts = Projector::all(&mesh, target - from, &material, self.key);
+        } else if let Source::Decal { throw, .. } = self.source {
+            prepared.parts = Projector::all(&mesh, throw, &material, self.key);
         } else {
             prepared.parts.push(Item::new(
                 self.key.and(material.digest),
@@ -286,6 +307,19 @@ impl Job<'_> {
         }
         prepared
     }
+}
+
+/// The digest of those of `primitives` that are colour volumes, if any is.
+fn colour_volumes(primitives: &[Primitive], library: &Library) -> Option<Digest> {
+    let is_volume = |primitive: &&Primitive| match &*primitive.shape {
+        Shape::Brush(faces) => {
+            let mut alike = faces.chunk_by(|a, b| a.shader == b.shader);
+            alike.any(|faces| library.material(&faces[0].shader).colour_volume)
+        }
+        _ => false,
+    };
+    let mut ids = primitives.iter().filter(is_volume).map(|volume| volume.id).peekable();
+    ids.peek().is_some().then(|| ids.sum())
 }
 
 fn bounds_of(shape: &Shape) -> Bounds {
@@ -334,9 +368,15 @@ fn light_flare(scene: &Scene, light: usize, library: &Library) -> Option<Item<Pa
 }
 
 /// The engine knows no fog without a brush, so the `_fog` key gets one as large as the world.
-fn world_fog(world: &Keys, group: &Arc<Group>, library: &Library) -> Option<Item<Part>> {
-    let material =
-        Some(library.material(world.get("_fog fog")?)).filter(|material| material.fog.is_some())?;
+fn world_fog(world: &Keys, group: &Arc<Group>, library: &Library) -> Result<Option<Item<Part>>, Diagnostic> {
+    let Some(name) = world.get("_fog fog") else { return Ok(None) };
+    let material = library.material(name);
+    if material.fog.is_none() {
+        return Err(Diagnostic::warning(
+            "bad-key",
+            format!("the world's fog, `{name}`, is not a shader with fogparms"),
+        ));
+    }
     let everywhere = Bounds::point(Vec3::ZERO).grown(WORLD_LIMIT as f32);
-    Some(Solid::invisible(&everywhere.planes(), &material, group)?.into_item(group.digest))
+    Ok(Solid::invisible(&everywhere.planes(), &material, group).map(|solid| solid.into_item(group.digest)))
 }

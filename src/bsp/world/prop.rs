@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use glam::{DAffine3, DMat3, DVec3};
 use rustc_hash::FxHashMap;
 
@@ -55,8 +55,12 @@ pub(super) fn prepare(keys: &Keys, source: Digest, group: &Arc<Group>, library: 
         Err(problem) => return Prepared { problems: vec![problem], ..prepared },
     };
     prepared.problems.clone_from(&model.problems);
+    prepared.problems.extend(remaps(keys).filter(|value| !value.contains(&b';')).map(|value| {
+        Diagnostic::warning("bad-key", format!("the remap `{value}` has no effect"))
+            .hint("write it as from;to")
+    }));
     let flags = keys.number("spawnflags").unwrap_or(0.0) as u32;
-    let placement = model_placement(keys, keys.origin() + group.shift);
+    let placement = model_placement(keys, keys.origin());
     let meshes: Vec<_> = model.meshes.iter().map(|mesh| place_mesh(mesh, &placement, flags)).collect();
     let bounds: Bounds = meshes.iter().map(Mesh::bounds).collect();
     if !bounds.is_empty() && bounds.min.abs().max(bounds.max.abs()).max_element() > WORLD_LIMIT as f32 {
@@ -114,13 +118,14 @@ pub fn place_mesh(original: &ModelMesh, placement: &DAffine3, flags: u32) -> Mes
     mesh
 }
 
+fn remaps(keys: &Keys) -> impl DoubleEndedIterator<Item = &BString> {
+    let is_remap = |key: &BString| key.get(..6).is_some_and(|start| start.eq_ignore_ascii_case(b"_remap"));
+    keys.pairs().iter().filter(move |(key, _)| is_remap(key)).map(|(_, value)| value)
+}
+
 /// Of the `_remap` keys, the one with the longest `from` that ends the name wins; `*` matches any.
 fn remapped<'a>(keys: &'a Keys, name: &'a [u8]) -> &'a [u8] {
-    let remaps = keys
-        .pairs()
-        .iter()
-        .filter(|(key, _)| key.get(..6).is_some_and(|start| start.eq_ignore_ascii_case(b"_remap")));
-    let matches = remaps.filter_map(|(_, value)| match value.split_once_str(";")? {
+    let matches = remaps(keys).filter_map(|value| match value.split_once_str(";")? {
         (b"*", to) => Some((0, to)),
         (from, to) => {
             name.ends_with(&from.to_ascii_lowercase().replace("\\", "/")).then_some((from.len(), to))

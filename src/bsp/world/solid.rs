@@ -184,6 +184,9 @@ pub(super) fn prepare(faces: &[Face], source: Digest, group: &Arc<Group>, librar
         (_, true, 1..) => {
             warn("misplaced-brush", "an area portal in an entity is left out", "move it into the world")
         }
+        (.., 1..) if solid.contents.fog.is_some() => {
+            warn("misplaced-brush", "fog in an entity is left out", "move it into the world")
+        }
         _ => prepared.parts.push(solid.into_item(source)),
     }
     prepared
