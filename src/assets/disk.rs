@@ -84,6 +84,10 @@ impl Disk {
         })
     }
 
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.files.values().iter().map(|file| file.path.clone()).collect()
+    }
+
     pub fn has_changed(&self) -> bool {
         self.folders.values().iter().any(|folder| folder.lock().has_changed())
             || self.files.values().iter().any(|file| file.has_changed())

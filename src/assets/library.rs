@@ -41,9 +41,20 @@ impl Library {
     pub fn open(folders: &[PathBuf], shelf: &Shelf) -> Self {
         shelf.sweep();
         let path = SearchPath::open(folders, shelf);
+        Self::over(Scripts::list(&path, shelf), path, shelf)
+    }
+
+    /// For [`read`](Self::read) alone: it sees no packs and no scripts, and looks at nothing until it is asked.
+    pub fn loose(folders: &[PathBuf], shelf: &Shelf) -> Self {
+        shelf.sweep();
+        let scripts = Scripts::list(&SearchPath::loose(&[], shelf), shelf);
+        Self::over(scripts, SearchPath::loose(folders, shelf), shelf)
+    }
+
+    fn over(scripts: Scripts, path: SearchPath, shelf: &Shelf) -> Self {
         Self {
             shelf: shelf.clone(),
-            scripts: Scripts::list(&path, shelf),
+            scripts,
             path,
             asked: Mutex::default(),
             spellings: Memo::default(),
@@ -119,6 +130,11 @@ impl Library {
     /// Lookups add to them.
     pub fn folders(&self) -> Vec<PathBuf> {
         self.path.disk.folders_to_watch()
+    }
+
+    /// The files on disk that lookups have found.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.path.disk.paths()
     }
 
     /// Everything asked for so far.

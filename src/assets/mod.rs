@@ -23,6 +23,7 @@ mod search;
 mod shader;
 mod shelf;
 mod stamp;
+pub mod standin;
 #[cfg(test)]
 mod tests;
 mod text;

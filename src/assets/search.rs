@@ -56,6 +56,12 @@ impl Entry {
 }
 
 impl SearchPath {
+    /// One that does not look into packs.
+    pub fn loose(folders: &[PathBuf], shelf: &Shelf) -> Self {
+        let places = folders.iter().rev().cloned().map(Place::Folder).enumerate().collect();
+        Self { disk: Disk::new(shelf), problems: Vec::new(), places }
+    }
+
     pub fn open(folders: &[PathBuf], shelf: &Shelf) -> Self {
         let mut path = Self { disk: Disk::new(shelf), problems: Vec::new(), places: Vec::new() };
         for (rank, folder) in folders.iter().rev().enumerate() {

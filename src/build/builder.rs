@@ -12,6 +12,7 @@ use super::steps::{Failure, Steps};
 use super::workshop::{STAGES, Workshop};
 use super::{Compiler, Event, Recipe, Report, Settings, doom3, traced};
 use crate::assets::Library;
+use crate::source::Imports;
 use crate::support::{Cancel, Cancelled, Diagnostic, Tally};
 
 /// Some twenty times the largest real source.
@@ -38,6 +39,7 @@ pub struct MapBuilder {
     settings: Settings,
     publisher: Publisher,
     library: Option<Arc<Library>>,
+    imports: Option<Arc<Imports>>,
     shop: Option<Arc<Workshop>>,
     /// Absent until something has to be computed.
     steps: Option<Steps>,
@@ -48,6 +50,7 @@ pub struct MapBuilder {
 struct Last {
     text: Arc<Vec<u8>>,
     library: Arc<Library>,
+    imports: Arc<Imports>,
     recipe: Recipe,
     product: Product,
 }
@@ -63,7 +66,17 @@ struct Run<'a> {
 impl MapBuilder {
     pub(super) fn new(compiler: Compiler, path: PathBuf, settings: Settings) -> Self {
         let publisher = Publisher::new(&path, settings.out.as_deref());
-        Self { compiler, path, settings, publisher, library: None, shop: None, steps: None, last: None }
+        Self {
+            compiler,
+            path,
+            settings,
+            publisher,
+            library: None,
+            imports: None,
+            shop: None,
+            steps: None,
+            last: None,
+        }
     }
 
     /// Looks at the source and game files as they are now, and brings the outputs up to date.
@@ -92,7 +105,8 @@ impl MapBuilder {
 
     /// The folders, to be watched without recursion, in which a change to a game file could alter the output.
     pub fn asset_folders(&self) -> Vec<PathBuf> {
-        self.library.as_ref().map(|library| library.folders()).unwrap_or_default()
+        let prefabs = self.imports.iter().map(|imports| &imports.prefabs);
+        self.library.as_deref().into_iter().chain(prefabs).flat_map(Library::folders).collect()
     }
 
     /// Writes what the builds so far have learnt to the disk cache, and returns any warnings. Builds never do
@@ -110,29 +124,37 @@ impl MapBuilder {
         let text = Arc::new(read(&self.path)?);
         let is_compiled =
             self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bsp"));
-        let library = self.library(is_compiled);
+        let (library, imports) = (self.library(is_compiled), self.imports());
         run.diagnostics.extend(library.problems());
         if run.request.recipe.is_none() && !is_compiled {
             run.recipe = Recipe::for_source(&self.settings, &text);
         }
         let recipe = run.recipe;
         let unchanged = self.last.take().filter(|last| {
-            last.recipe == recipe && last.text == text && Arc::ptr_eq(&last.library, &library)
+            last.recipe == recipe
+                && last.text == text
+                && Arc::ptr_eq(&last.library, &library)
+                && Arc::ptr_eq(&last.imports, &imports)
         });
         let cached = || {
-            let product = shop.cached.finished(&text, &library, recipe)?;
-            Some(Last { text: text.clone(), library: library.clone(), recipe, product })
+            let product = shop.cached.finished(&text, &library, &imports, recipe)?;
+            Some(Last {
+                text: text.clone(),
+                library: library.clone(),
+                imports: imports.clone(),
+                recipe,
+                product,
+            })
         };
         // With a warm database, an edit is built sooner than its source is even hashed and looked up.
         let last = match unchanged.or_else(|| (self.steps.is_none() && !is_compiled).then(cached)?) {
             Some(last) => last,
             None => {
                 let is_cold = self.steps.is_none();
-                let mut steps = self
-                    .steps
-                    .take()
-                    .unwrap_or_else(|| Steps::new(shop.clone(), text.clone(), library.clone(), recipe));
-                steps.set_sources(&text, &library);
+                let mut steps = self.steps.take().unwrap_or_else(|| {
+                    Steps::new(shop.clone(), text.clone(), library.clone(), imports.clone(), recipe)
+                });
+                steps.set_sources(&text, &library, &imports);
                 steps.set_recipe(recipe);
                 let request = run.request;
                 let work = || {
@@ -151,10 +173,10 @@ impl MapBuilder {
                 self.steps = Some(steps);
                 let product = product.map_err(|Cancelled| Failure::Cancelled)??;
                 if !is_compiled {
-                    shop.cached.keep_finished(&text, &library, recipe, &product);
+                    shop.cached.keep_finished(&text, &library, &imports, recipe, &product);
                     traced::keep_if_slow(&shop, &self.path, recipe, &text);
                 }
-                Last { text, library, recipe, product }
+                Last { text, library, imports, recipe, product }
             }
         };
         let last = self.last.insert(last);
@@ -204,17 +226,19 @@ impl MapBuilder {
     fn library(&mut self, is_compiled: bool) -> Arc<Library> {
         let fresh = self.library.take().filter(|library| !library.is_stale());
         let open = || {
-            let is_maps =
-                |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("maps"));
-            let own = self.path.ancestors().skip(1).find(is_maps).and_then(Path::parent);
-            let own = own
-                .map(|folder| if folder.as_os_str().is_empty() { Path::new(".") } else { folder }.to_owned());
-            let folders: Vec<_> =
-                self.settings.bases.iter().cloned().chain(own).filter(|_| !is_compiled).collect();
+            let folders =
+                if is_compiled { Vec::new() } else { game_folders(&self.path, &self.settings.bases) };
             Arc::new(Library::open(&folders, &self.compiler.shelf))
         };
         let library = fresh.unwrap_or_else(open);
         self.library.insert(library).clone()
+    }
+
+    fn imports(&mut self) -> Arc<Imports> {
+        let Settings { bases, translations, .. } = &self.settings;
+        let fresh = self.imports.take().filter(|imports| !imports.prefabs.is_stale());
+        let open = || Arc::new(Imports::open(&self.path, bases, translations, &self.compiler.shelf));
+        self.imports.insert(fresh.unwrap_or_else(open)).clone()
     }
 
     fn report(&self, run: &Run, files: &[File], finished: bool) -> Report {
@@ -266,6 +290,15 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
         .and_then(|file| file.take(MAX_SOURCE_BYTES).read_to_end(&mut text))
         .map_err(unreadable)?;
     Ok(text)
+}
+
+/// `bases`, and then the folder above the `maps` that holds `map`.
+pub fn game_folders(map: &Path, bases: &[PathBuf]) -> Vec<PathBuf> {
+    let is_maps = |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("maps"));
+    let own = map.ancestors().skip(1).find(is_maps).and_then(Path::parent);
+    let own =
+        own.map(|folder| if folder.as_os_str().is_empty() { Path::new(".") } else { folder }.to_owned());
+    bases.iter().cloned().chain(own).collect()
 }
 
 /// Ends the unwinding that [`Workshop::try_run`] starts, and lets any other go on.

@@ -2,7 +2,7 @@
 //!
 //! | Artifact | Key, besides a hash of the compiler |
 //! |---|---|
-//! | the read sets of a source | its bytes and the recipe |
+//! | the read sets of a source | its bytes, the recipe and the translation tables |
 //! | finished outputs | the same, and one read set |
 //! | visibility | the portals, and the quality |
 //! | traced light | the map's name and the quality of light: it is checked tile by tile |
@@ -21,6 +21,7 @@ use super::Recipe;
 use super::publish::{EXTENSIONS, File};
 use crate::assets::{Library, Reads};
 use crate::cache::{Batch, Store};
+use crate::source::Imports;
 use crate::support::{Diagnostic, Digest, FINGERPRINT};
 use crate::vis::{Pvs, Quality};
 
@@ -49,10 +50,26 @@ pub(super) fn key(kind: &str, content: &[u8]) -> KeyBuilder {
     key
 }
 
-fn source_key(text: &[u8], recipe: Recipe) -> KeyBuilder {
+fn source_key(text: &[u8], recipe: Recipe, imports: &Imports) -> KeyBuilder {
     let mut key = key("source", text);
-    key.put(format!("{recipe:?}").as_bytes());
+    key.put(format!("{recipe:?}{:?}", imports.translations).as_bytes());
     key
+}
+
+/// The reads of game files, with their length, and then those of prefabs.
+fn read_set(library: &Library, imports: &Imports) -> Vec<u8> {
+    let [game, prefabs] = [library, &imports.prefabs].map(|library| library.reads().to_bytes());
+    [&(game.len() as u32).to_le_bytes(), &game[..], &prefabs].concat()
+}
+
+fn still_holds(set: &[u8], library: &Library, imports: &Imports) -> bool {
+    let holds = |library: &Library, reads| {
+        Reads::from_bytes(reads).is_some_and(|reads| library.first_difference(&reads).is_none())
+    };
+    let parts = set
+        .split_first_chunk()
+        .and_then(|(length, rest)| rest.split_at_checked(u32::from_le_bytes(*length) as usize));
+    parts.is_some_and(|(game, prefabs)| holds(&imports.prefabs, prefabs) && holds(library, game))
 }
 
 fn visibility_key(portals: Digest, quality: Quality) -> Key {
@@ -88,13 +105,17 @@ impl Cached {
     }
 
     /// The outputs of an earlier build of `text` with game files that read the same as `library`'s.
-    pub fn finished(&self, text: &[u8], library: &Library, recipe: Recipe) -> Option<Product> {
+    pub fn finished(
+        &self,
+        text: &[u8],
+        library: &Library,
+        imports: &Imports,
+        recipe: Recipe,
+    ) -> Option<Product> {
         let store = self.store.as_ref()?;
-        let mut source = source_key(text, recipe);
+        let mut source = source_key(text, recipe, imports);
         let sets = store.get::<ReadSets>(&source.finish())?;
-        let set = sets.sets.iter().find(|set| {
-            Reads::from_bytes(set).is_some_and(|reads| library.first_difference(&reads).is_none())
-        })?;
+        let set = sets.sets.iter().find(|set| still_holds(set, library, imports))?;
         read_product(store, &source.put(set).finish())
     }
 
@@ -102,13 +123,15 @@ impl Cached {
         &self,
         text: &Arc<Vec<u8>>,
         library: &Arc<Library>,
+        imports: &Arc<Imports>,
         recipe: Recipe,
         product: &Product,
     ) {
-        let (text, library, product) = (text.clone(), library.clone(), product.clone());
+        let (text, library, imports, product) =
+            (text.clone(), library.clone(), imports.clone(), product.clone());
         self.defer("finished", move |store, batch| {
-            let mut source = source_key(&text, recipe);
-            let (sets_key, set) = (source.finish(), library.reads().to_bytes());
+            let mut source = source_key(&text, recipe, &imports);
+            let (sets_key, set) = (source.finish(), read_set(&library, &imports));
             batch.add(source.put(&set).finish(), &archived(&product));
             let earlier = store.get::<ReadSets>(&sets_key);
             let others = earlier

@@ -13,7 +13,7 @@ mod steps;
 mod traced;
 mod workshop;
 
-pub use builder::{MapBuilder, Request, read};
+pub use builder::{MapBuilder, Request, game_folders, read};
 pub use compiler::Compiler;
 pub use doom3::CollisionFile;
 pub use recipe::{LightRecipe, Recipe};

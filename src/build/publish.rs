@@ -12,11 +12,12 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::output::aas;
+use crate::output::{aas, standins};
 use crate::support::{Diagnostic, replace};
 
 /// Every kind of file that a build makes.
-pub const EXTENSIONS: [&str; 6] = ["bsp", "prt", "aas", "lin", "proc", "cm"];
+pub const EXTENSIONS: [&str; 8] =
+    ["bsp", "prt", "aas", "lin", "proc", "cm", standins::EXTENSION, standins::DOOM_EXTENSION];
 const TEMPORARY_PREFIX: &str = ".hotbrush-";
 /// A temporary file this old was left by a build that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);

@@ -10,14 +10,15 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::LightRecipe;
+use super::publish::File;
 use super::workshop::Workshop;
 use crate::assets::Library;
 use crate::bsp::{Blocked, Geometry, Partition, Reach, Space, Structure, Surfaces, Tree, World};
 use crate::level::Game;
 use crate::light::{Lamps, Lattice, Lighting, Rig};
 use crate::output::ibsp::{self, Layout, Skybox};
-use crate::output::text;
-use crate::source::Scene;
+use crate::output::{standins, text};
+use crate::source::{Dialect, Imports, Scene};
 use crate::support::{Diagnostic, Digest, Tally};
 use crate::vis::{Pvs, Quality};
 
@@ -53,6 +54,7 @@ impl Db for Database {
 pub struct Sources {
     pub text: Arc<Vec<u8>>,
     pub library: Arc<Library>,
+    pub imports: Arc<Imports>,
     pub spacing: u32,
     pub flood: bool,
     pub light: LightRecipe,
@@ -96,13 +98,29 @@ impl<T> Deref for Shared<T> {
 
 #[salsa::tracked]
 pub fn scene(db: &dyn Db, map: Sources) -> Result<Shared<Scene>, Diagnostic> {
-    let (text, library) = (map.text(db), map.library(db));
+    let (text, library, imports) = (map.text(db), map.library(db), map.imports(db));
     // The first lookup indexes every shader script, which can be done while the map is parsed.
     let ((scene, tally), _) = db.shop().run("parse", |memory| {
-        rayon::join(|| (memory.reader.read(text), memory.reader.tally()), || library.material(b"noshader"))
+        rayon::join(
+            || (memory.reader.import(text, imports), memory.reader.tally()),
+            || library.material(b"noshader"),
+        )
     });
     db.shop().count("parse", tally);
     scene.map(Shared::new)
+}
+
+/// The archive of the shaders that stand in for another game's art, if the map is that game's.
+#[salsa::tracked(returns(clone))]
+fn stand_in_archive(db: &dyn Db, map: Sources, for_doom: bool) -> Option<(&'static str, Arc<Vec<u8>>)> {
+    let scene = scene(db, map).as_ref().ok().filter(|_| Dialect::of(map.text(db)).is_foreign())?;
+    let engine = if for_doom { Dialect::Doom3 } else { Dialect::Quake3 };
+    let (extension, bytes) = db.shop().timed("write", || standins::archive(scene, engine))?;
+    Some((extension, Arc::new(bytes)))
+}
+
+pub fn stand_ins(db: &dyn Db, map: Sources, for_doom: bool) -> Option<File> {
+    stand_in_archive(db, map, for_doom).map(|(extension, bytes)| File { extension, bytes })
 }
 
 #[salsa::tracked]

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::source::Translations;
+
 /// The trade between build time and quality.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -64,4 +66,6 @@ pub struct Settings {
     pub cache: Option<PathBuf>,
     /// The cache's size cap in bytes; 4 GiB if absent.
     pub cache_limit: Option<u64>,
+    /// How Call of Duty and Reflex maps are translated.
+    pub(crate) translations: Translations,
 }

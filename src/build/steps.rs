@@ -13,7 +13,7 @@ use crate::assets::Library;
 use crate::bsp::Blocked;
 use crate::light::Saved;
 use crate::output::{self, ibsp, text};
-use crate::source::Scene;
+use crate::source::{Dialect, Imports, Scene};
 use crate::support::{Diagnostic, Digest, Tally};
 
 /// Why there is no new output.
@@ -83,18 +83,27 @@ pub struct Steps {
 }
 
 impl Steps {
-    pub fn new(shop: Arc<Workshop>, text: Arc<Vec<u8>>, library: Arc<Library>, recipe: Recipe) -> Self {
+    pub fn new(
+        shop: Arc<Workshop>,
+        text: Arc<Vec<u8>>,
+        library: Arc<Library>,
+        imports: Arc<Imports>,
+        recipe: Recipe,
+    ) -> Self {
         let db = Database::new(shop);
-        let map = Sources::new(&db, text, library, recipe.spacing, recipe.flood, recipe.light);
+        let map = Sources::new(&db, text, library, imports, recipe.spacing, recipe.flood, recipe.light);
         Self { db, map, recipe, solved: None, bots: None, bots_saw: None }
     }
 
-    pub fn set_sources(&mut self, text: &Arc<Vec<u8>>, library: &Arc<Library>) {
+    pub fn set_sources(&mut self, text: &Arc<Vec<u8>>, library: &Arc<Library>, imports: &Arc<Imports>) {
         if self.map.text(&self.db) != text {
             self.map.set_text(&mut self.db).to(text.clone());
         }
         if !Arc::ptr_eq(self.map.library(&self.db), library) {
             self.map.set_library(&mut self.db).to(library.clone());
+        }
+        if !Arc::ptr_eq(self.map.imports(&self.db), imports) {
+            self.map.set_imports(&mut self.db).to(imports.clone());
         }
     }
 
@@ -119,18 +128,26 @@ impl Steps {
 
     /// Brings a new database to the state in which it lit `text`, with no tracing if the game files still agree.
     pub fn resume(&mut self, text: Vec<u8>, saved: Saved) {
-        let (latest, library) = (self.map.text(&self.db).clone(), self.map.library(&self.db).clone());
-        self.set_sources(&Arc::new(text), &library);
+        let latest = self.map.set_text(&mut self.db).to(Arc::new(text));
         self.db.shop().recall(|memory| memory.lighter.saved = saved);
         if self.check(&mut Vec::new()).is_ok() {
             queries::finished_light(&self.db, self.map);
         }
         self.db.shop().recall(|memory| memory.lighter.saved = Saved::default());
-        self.set_sources(&latest, &library);
+        self.map.set_text(&mut self.db).to(latest);
     }
 
     /// Goes as far as is needed to know that the map can be built.
     pub fn check(&self, warnings: &mut Vec<Diagnostic>) -> Result<(), Failure> {
+        let outcome = self.check_for_target(warnings);
+        // Quake 3's tools in another game's map are the tables' choice, and their usual meaning is the one wanted.
+        if Dialect::of(self.map.text(&self.db)).is_foreign() {
+            warnings.retain(|it| !(it.code == "missing-shader" && it.message.contains("textures/common/")));
+        }
+        outcome
+    }
+
+    fn check_for_target(&self, warnings: &mut Vec<Diagnostic>) -> Result<(), Failure> {
         let (db, map) = (&self.db, self.map);
         if self.recipe.game().is_some() {
             return doom3::check(db, map, warnings);
@@ -205,6 +222,7 @@ impl Steps {
             ],
             warnings: Vec::new(),
         };
+        product.files.extend(queries::stand_ins(db, map, false));
         if stages.aas {
             let seen = self.seen_by_bots();
             let bots = match &self.bots {

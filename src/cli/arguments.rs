@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use serde::Deserialize;
 
+use super::convert::{self, ConvertFlags};
 use super::dropin::{BSPC_HELP, Q3MAP2_HELP};
 use super::init::{self, InitFlags};
 use super::inspect::{self, InspectFlags};
@@ -79,6 +80,9 @@ pub enum Command {
     /// Show what is in a map or a compiled file, as text and pictures
     #[command(after_help = inspect::EXAMPLES)]
     Inspect(InspectFlags),
+    /// Write a map in another dialect
+    #[command(after_help = convert::EXAMPLES)]
+    Convert(ConvertFlags),
     /// Show the daemon, and the maps that it holds
     Status,
     /// Stop the daemon, once it has saved its work to the cache

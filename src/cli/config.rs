@@ -12,6 +12,7 @@ use toml::Spanned;
 use super::Failure;
 use super::arguments::Stage;
 use crate::build::{Profile, Target};
+use crate::source::Translations;
 use crate::support::Diagnostic;
 
 const FILE_NAME: &str = "config.toml";
@@ -34,6 +35,7 @@ pub struct Keys {
     pub daemon: Option<bool>,
     pub watch: WatchKeys,
     pub cache: CacheKeys,
+    pub dialects: Translations,
 }
 
 #[derive(Default, Deserialize)]

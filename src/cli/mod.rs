@@ -7,6 +7,7 @@ mod cache;
 mod compile;
 mod config;
 mod control;
+mod convert;
 mod diagnostics;
 mod dropin;
 mod games;
@@ -55,6 +56,7 @@ pub fn run() -> ExitCode {
         Command::Build(flags) => compile::build(&flags, json),
         Command::Watch { flags, poll, play } => compile::watch(&flags, poll, play, json),
         Command::Inspect(flags) => inspect::run(&flags, json),
+        Command::Convert(flags) => convert::run(&flags, json),
         Command::Status => control::status(json),
         Command::Stop => control::stop(json),
         Command::Daemon { idle, quiet } => control::daemon(idle, quiet),

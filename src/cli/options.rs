@@ -14,6 +14,7 @@ use super::play::Engine;
 use super::{Failure, games};
 use crate::build::{Settings, Stages};
 use crate::daemon::has_extension;
+use crate::source::Translations;
 use crate::support::Diagnostic;
 
 /// More threads than any machine has cores: a slip of the finger, which would exhaust the system.
@@ -57,6 +58,19 @@ impl Context {
         Ok(Self { here, config })
     }
 
+    /// The absolute form of a path that a flag gave.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        resolve(&self.here, path)
+    }
+
+    pub fn bases(&self, flags: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+        self.paths(flags, &self.config.keys.base, check_base)
+    }
+
+    pub fn translations(&self) -> Translations {
+        self.config.keys.dialects.clone()
+    }
+
     pub fn cache(&self, flags: &CacheFlags) -> CacheOptions {
         let keys = &self.config.keys.cache;
         let folder = (flags.folder.as_ref().map(|folder| resolve(&self.here, folder)))
@@ -73,7 +87,7 @@ impl Context {
         let runs =
             |stage| flags.stages.as_ref().or(keys.stages.as_ref()).is_none_or(|all| all.contains(&stage));
         let settings = Settings {
-            bases: self.paths(&flags.bases, &keys.base, check_base)?,
+            bases: self.bases(&flags.bases)?,
             out: self.paths(flags.out.as_slice(), keys.out.as_slice(), check_out)?.pop(),
             stages: Stages { vis: runs(Stage::Vis), light: runs(Stage::Light), aas: runs(Stage::Aas) },
             profile: flags.profile.or(keys.profile).unwrap_or_default(),
@@ -82,6 +96,7 @@ impl Context {
             deny_warnings: flags.deny_warnings || keys.deny_warnings,
             cache: cache.folder.filter(|_| cached),
             cache_limit: cache.limit,
+            translations: self.translations(),
         };
         Ok(BuildOptions {
             roots: if roots.is_empty() { vec![self.here.clone()] } else { roots },

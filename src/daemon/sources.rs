@@ -1,7 +1,7 @@
 //! Which files are maps to build.
 //!
-//! A file that is named outright always is. In a folder, editors' autosaves and snapshots are not, nor is anything
-//! hidden; backups are already left out by their extension.
+//! A file that is named outright always is. In a folder, prefabs and editors' autosaves and snapshots are not, nor is
+//! anything hidden; backups are already left out by their extension.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -67,7 +67,8 @@ pub fn is_map(path: &Path) -> bool {
 
 fn is_searched_folder(path: &Path) -> bool {
     let name = lower_case(path.file_name());
-    !name.starts_with('.') && name != "autosave" && name != "snapshots"
+    !name.starts_with('.')
+        && !["autosave", "snapshots", "prefabs", "_prefabs"].iter().any(|skipped| name == *skipped)
 }
 
 /// Whether `path` ends in one of `extensions`, in any letter case.

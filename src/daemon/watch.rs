@@ -117,14 +117,20 @@ impl Watch<'_> {
         if !self.maps.contains_key(&path) && self.searched.contains(parent) && is_map(&path) {
             self.survey(Cause::Saved)?;
         }
-        let is_asset = has_extension(&path, ASSET_EXTENSIONS);
+        // Any map may be another's prefab, but one that is built itself seldom is, so it cancels nothing.
+        let is_sibling = self.maps.contains_key(&path);
+        let is_asset = has_extension(&path, ASSET_EXTENSIONS) || is_map(&path);
         for (source, map) in &mut self.maps {
             if map.link_target.iter().chain([source]).any(|name| is_same_name(name, &path)) {
                 map.source_changed(settle);
                 // A link may now lead elsewhere.
                 self.survey_due |= *source == path && (map.link_target.is_some() || path.is_symlink());
             } else if is_asset && map.asset_folders.contains(parent) {
-                map.asset_changed(settle);
+                match settle {
+                    Some(_) if is_sibling => {}
+                    None if is_sibling => map.want(Cause::Doubt),
+                    _ => map.asset_changed(settle),
+                }
             }
         }
         let holds_folders = self.folders.range(path.clone()..).next().is_some_and(|it| it.starts_with(&path));

@@ -3,7 +3,9 @@
 pub mod aas;
 pub mod cm;
 pub mod ibsp;
+pub mod map;
 mod print;
 pub mod proc;
 mod scan;
+pub mod standins;
 pub mod text;

@@ -4,13 +4,18 @@ use super::tokens::Tokens;
 use crate::support::Diagnostic;
 
 /// A format of `.map` file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Dialect {
+    /// Quake 3: axial, Valve 220 or brush primitives
     Quake3,
-    /// Versions 1 and 2.
+    /// Doom 3: versions 1 and 2
     Doom3,
-    /// Version 3.
+    /// Quake 4: version 3
     Quake4,
+    /// Call of Duty 4: iwmap 4
+    Cod4,
+    /// Reflex Arena: versions 6 and 8
+    Reflex,
 }
 
 impl Dialect {
@@ -19,10 +24,21 @@ impl Dialect {
         Tokens::new(text).and_then(Self::sniff).unwrap_or(Self::Quake3)
     }
 
+    pub fn is_doom(self) -> bool {
+        matches!(self, Self::Doom3 | Self::Quake4)
+    }
+
+    /// Whether it is of a game that no target is for, so that it is built under Quake 3's names.
+    pub fn is_foreign(self) -> bool {
+        matches!(self, Self::Cod4 | Self::Reflex)
+    }
+
     fn sniff(mut tokens: Tokens) -> Result<Self, Diagnostic> {
         Ok(match &tokens.word()?.to_ascii_lowercase()[..] {
             b"version" if tokens.number()? == 3.0 => Self::Quake4,
             b"version" => Self::Doom3,
+            b"iwmap" => Self::Cod4,
+            b"reflex" => Self::Reflex,
             _ => Self::by_first_primitive(tokens)?,
         })
     }

@@ -83,4 +83,10 @@ impl Keys {
         let others = self.pairs.iter().filter(|(other, _)| !other.eq_ignore_ascii_case(key.as_bytes()));
         others.cloned().chain([(key.into(), value.into())]).collect()
     }
+
+    /// A copy without any of `names`, which are parted by spaces.
+    pub fn without(&self, names: &str) -> Self {
+        let is_named = |key: &BString| names.split(' ').any(|name| key.eq_ignore_ascii_case(name.as_bytes()));
+        self.pairs.iter().filter(|(key, _)| !is_named(key)).cloned().collect()
+    }
 }

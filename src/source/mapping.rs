@@ -87,7 +87,12 @@ fn turned_axes(normal: DVec3, degrees: f64) -> [DVec3; 2] {
         .into_iter()
         .fold(2, |best, axis| if facing[axis] > facing[best] + AXIS_MARGIN { axis } else { best });
     let [u, v] = [[DVec3::Y, DVec3::Z], [DVec3::X, DVec3::Z], [DVec3::X, DVec3::Y]][main];
-    let (sin, cos) = libm::sincos(degrees.to_radians());
-    let (sin, cos) = if degrees % 90.0 == 0.0 { (sin.round(), cos.round()) } else { (sin, cos) };
+    let (sin, cos) = sin_cos(degrees);
     [u * cos + v * sin, u * sin - v * cos]
+}
+
+/// Exact at right angles.
+pub(super) fn sin_cos(degrees: f64) -> (f64, f64) {
+    let (sin, cos) = libm::sincos(degrees.to_radians());
+    if degrees % 90.0 == 0.0 { (sin.round(), cos.round()) } else { (sin, cos) }
 }

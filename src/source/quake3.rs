@@ -10,9 +10,9 @@ use crate::geometry::{ControlGrid, Vertex};
 use crate::support::Diagnostic;
 
 /// The only flag of a face that counts.
-const DETAIL_FLAG: i64 = 0x800_0000;
+pub const DETAIL_FLAG: i64 = 0x800_0000;
 /// The engine refuses a larger patch.
-const MAX_PATCH_SIDE: f64 = 31.0;
+pub(super) const MAX_PATCH_SIDE: f64 = 31.0;
 
 impl Reader {
     /// What lies between a primitive's braces.

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashMap;
 
+use super::foreign::Foreign;
 use super::tokens::Tokens;
-use super::{Dialect, Entity, Keys, Primitive, Scene, Shape, doom3};
+use super::{Dialect, Entity, Imports, Keys, Primitive, Scene, Shape, doom3};
 use crate::support::{Diagnostic, Digest, Tally};
 
 /// Cutting a brush costs the square of this.
@@ -32,9 +33,23 @@ pub struct Reader {
     pub(super) warnings: Vec<Diagnostic>,
     /// Absent for Quake 3, whose blocks mean the same wherever they stand.
     context: Option<doom3::Context>,
+    foreign: Foreign,
 }
 
 impl Reader {
+    /// A source of any dialect, with its prefabs, as the compiler is to see it.
+    pub fn import(&mut self, text: &[u8], imports: &Imports) -> Result<Scene, Diagnostic> {
+        match Dialect::of(text) {
+            dialect if dialect.is_foreign() => {
+                let scene = self.foreign.read(text, dialect, imports);
+                self.tally = self.foreign.tally();
+                scene
+            }
+            dialect => self.read_as(text, dialect),
+        }
+    }
+
+    /// A source in one of id's dialects, which need nothing but their text.
     pub fn read(&mut self, text: &[u8]) -> Result<Scene, Diagnostic> {
         self.read_as(text, Dialect::of(text))
     }
@@ -48,6 +63,11 @@ impl Reader {
         self.context = match dialect {
             Dialect::Quake3 => None,
             Dialect::Doom3 | Dialect::Quake4 => Some(doom3::Context::read(&mut tokens)?),
+            Dialect::Cod4 | Dialect::Reflex => {
+                return Err(tokens
+                    .error("this dialect must be converted first")
+                    .hint("see `hotbrush convert`"));
+            }
         };
         let mut entities = Vec::new();
         while entities.is_empty() || !tokens.ahead().is_empty() {

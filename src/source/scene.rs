@@ -72,6 +72,37 @@ pub struct Patch {
     pub steps: Option<[u32; 2]>,
 }
 
+/// How many of each thing a file holds.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct Census {
+    pub entities: usize,
+    pub brushes: usize,
+    pub patches: usize,
+    /// Entities that stand for a prefab.
+    pub prefabs: usize,
+}
+
+impl Census {
+    pub fn of(Scene { entities, .. }: &Scene) -> Self {
+        let shapes =
+            || entities.iter().flat_map(|entity| &entity.primitives).map(|primitive| &*primitive.shape);
+        let brushes = shapes().filter(|shape| matches!(shape, Shape::Brush(_))).count();
+        let prefabs = entities.iter().filter(|entity| entity.keys.class() == "misc_prefab").count();
+        Self { entities: entities.len(), brushes, patches: shapes().count() - brushes, prefabs }
+    }
+}
+
+impl Shape {
+    /// One for each face, or a patch's one.
+    pub fn shaders(&self) -> impl Iterator<Item = &BString> {
+        let (faces, whole) = match self {
+            Self::Brush(faces) => (&faces[..], None),
+            Self::Patch(Patch { shader, .. }) | Self::Sheet(Sheet { shader, .. }) => (&[][..], Some(shader)),
+        };
+        faces.iter().map(|face| &face.shader).chain(whole)
+    }
+}
+
 impl Face {
     /// One whose texture has not been aligned.
     pub fn plain(points: [DVec3; 3], shader: &[u8], detail: bool) -> Self {

@@ -2,11 +2,12 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::Draft;
 use super::arguments::{self, Arguments};
 use super::directives::{self, Action};
 use super::parms::{self, PARMS, Parm};
+use super::{Definition, Draft};
 use crate::assets::reads::Input;
+use crate::assets::standin::StandIn;
 use crate::assets::text::{self, Statement};
 use crate::assets::{Library, name};
 use crate::support::Diagnostic;
@@ -18,9 +19,11 @@ const MAX_PROBLEMS: usize = 32;
 
 /// Applies the definition of `shader` to `draft`, and says whether it has one.
 pub fn read(library: &Library, shader: &[u8], draft: &mut Draft, depth: usize) -> bool {
-    let definition = match library.definition(shader) {
-        Ok(definition) => definition,
-        Err(faults) => {
+    let stand_in = StandIn::of(shader).and_then(|stand_in| stand_in.definition(false));
+    let definition = match (library.definition(shader), &stand_in) {
+        (Ok(definition), _) => definition,
+        (Err(_), Some(text)) => Definition { script: shader, line: 1, text: text.as_bytes() },
+        (Err(faults), None) => {
             draft.material.problems.extend(faults);
             return assume_declared(library, shader, draft) || assume_tool(shader, draft);
         }

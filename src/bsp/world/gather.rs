@@ -260,10 +260,12 @@ impl<'a> Plan<'a> {
                 && let Some(twin) =
                     shapes.insert((solid.shape, self.groups[job.group].model, solid.contents.contents), job)
             {
+                let twin = scene.locate(Diagnostic::warning("", ""), twin.entity, twin.brush);
                 let message = format!(
-                    "a brush has the same shape as brush {} of entity {}",
+                    "a brush has the same shape as brush {} of entity {}{}",
                     twin.brush.unwrap_or(0),
-                    twin.entity
+                    twin.entity.unwrap_or(0),
+                    twin.file.map(|file| format!(" in {file}")).unwrap_or_default()
                 );
                 report(Diagnostic::warning("duplicate-brush", message).hint("delete one of the two"));
             }

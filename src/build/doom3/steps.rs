@@ -3,7 +3,7 @@
 use super::queries;
 use crate::build::cached::Product;
 use crate::build::publish::File;
-use crate::build::queries::{Db, Sources, scene};
+use crate::build::queries::{Db, Sources, scene, stand_ins};
 use crate::build::steps::{Failure, answered};
 use crate::support::Diagnostic;
 
@@ -30,9 +30,10 @@ pub fn check(db: &dyn Db, map: Sources, warnings: &mut Vec<Diagnostic>) -> Resul
 }
 
 pub fn finish(db: &dyn Db, map: Sources, with_shadows: bool) -> Result<Product, Diagnostic> {
-    let files = vec![
+    let mut files = vec![
         File { extension: "proc", bytes: answered(queries::proc_file(db, map, with_shadows))?.0 },
         File { extension: "cm", bytes: answered(queries::cm_file(db, map))?.0 },
     ];
+    files.extend(stand_ins(db, map, true));
     Ok(Product { files, warnings: Vec::new() })
 }

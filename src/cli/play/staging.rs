@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::view::View;
 use crate::build::Report;
 use crate::daemon::has_extension;
-use crate::output::{aas, ibsp};
+use crate::output::{aas, ibsp, standins};
 use crate::support::replace;
 
 /// The copy's name within `maps/`, without its extension.
@@ -24,6 +24,7 @@ pub struct Build {
     pub map: PathBuf,
     bsp: Vec<u8>,
     bots: Option<Vec<u8>>,
+    stand_ins: Option<Vec<u8>>,
 }
 
 impl Build {
@@ -31,7 +32,8 @@ impl Build {
         let read =
             |extension| report.outputs.iter().find(|path| has_extension(path, &[extension])).map(fs::read);
         let bsp = read("bsp").ok_or(io::ErrorKind::NotFound)??;
-        Ok(Self { map: report.map.clone(), bsp, bots: read("aas").transpose()? })
+        let (bots, stand_ins) = (read("aas").transpose()?, read("pk3").transpose()?);
+        Ok(Self { map: report.map.clone(), bsp, bots, stand_ins })
     }
 
     /// The folder that the game must search: the map's own game folder, or else a hidden one beside it.
@@ -52,6 +54,15 @@ impl Build {
         let bsp = ibsp::with_entities_first(&self.bsp, &view.map(View::spawn_points).unwrap_or_default());
         let bsp = Arc::new(bsp.map_err(|error| io::Error::other(error.message))?);
         self.put("bsp", &bsp)?;
+        if let Some(bytes) = &self.stand_ins {
+            // Builds read this folder too, and start afresh when an archive in it changes.
+            let name =
+                Path::new(self.map.file_name().unwrap_or_default()).with_extension(standins::EXTENSION);
+            let path = self.game_folder().join(name);
+            if fs::read(&path).ok().as_ref() != Some(bytes) {
+                write(&path, bytes)?;
+            }
+        }
         match self.bots.clone().filter(|bots| bots.len() >= aas::HEADER_SIZE) {
             Some(mut bots) => {
                 aas::restamp(&mut bots, aas::Checksummer::default().checksum(&bsp));
@@ -64,11 +75,14 @@ impl Build {
 
     /// Only its owner can read the file.
     pub fn put(&self, extension: &str, bytes: &[u8]) -> io::Result<()> {
-        let path = self.path(extension);
-        let folder = path.parent().unwrap_or(&path);
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(bytes)?;
-        replace(file.into_temp_path(), &path)
+        write(&self.path(extension), bytes)
     }
+}
+
+fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    replace(file.into_temp_path(), path)
 }

@@ -1,0 +1,135 @@
+//! `convert`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde::Serialize;
+
+use super::arguments::CacheFlags;
+use super::options::Context;
+use super::{Failure, Outcome, diagnostics, terminal};
+use crate::assets::{Library, Shelf};
+use crate::build::{game_folders, read};
+use crate::output::{map, standins};
+use crate::source::{self, Census, Converted, Dialect, Imports, Translations};
+use crate::support::{self, Diagnostic};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  hotbrush convert map_source/mp_yard.map maps/yard.map --to quake3
+  hotbrush convert maps/arena.map arena.map --to reflex --base ~/quake3/baseq3";
+
+#[derive(Args)]
+pub struct ConvertFlags {
+    /// A map in any dialect
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// The map to write
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+    /// The dialect to write
+    #[arg(long, value_name = "DIALECT", ignore_case = true)]
+    to: Dialect,
+    /// A game folder, for the sizes of images; repeatable, and later ones win
+    #[arg(long = "base", value_name = "DIR")]
+    bases: Vec<PathBuf>,
+    /// The settings file [default: config.toml, in the current folder or above]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+/// The line that `--json` prints.
+#[derive(Default, Serialize)]
+struct Report {
+    map: String,
+    ok: bool,
+    /// What the input's own file holds.
+    read: Option<Census>,
+    outputs: Vec<String>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+pub fn run(flags: &ConvertFlags, json: bool) -> Outcome {
+    let context = Context::load(&CacheFlags { config: flags.config.clone(), ..CacheFlags::default() })?;
+    let (input, output) = (context.resolve(&flags.input), context.resolve(&flags.output));
+    let refuse = |path: &Path, why: &str| {
+        Failure::usage(Diagnostic::error("bad-path", format!("{}: {why}", path.display())))
+    };
+    if !input.is_file() {
+        return Err(refuse(&flags.input, "there is no such file"));
+    } else if output.is_dir() {
+        return Err(refuse(&flags.output, "this is a folder; name the map to write"));
+    }
+    let mut report = Report { map: input.to_string_lossy().into(), ..Report::default() };
+    let bases = context.bases(&flags.bases)?;
+    let error = convert(&input, &output, flags.to, &bases, &context.translations(), &mut report).err();
+    if let Some(error) = error.as_ref().filter(|error| error.code == "bad-path") {
+        return Err(refuse(&flags.output, &error.message));
+    }
+    report.ok = error.is_none();
+    report.diagnostics.extend(error);
+    report.diagnostics.iter_mut().for_each(|problem| _ = problem.file.get_or_insert(report.map.clone()));
+    let _ = if json {
+        terminal::print_json(&report)
+    } else {
+        diagnostics::show(&report.diagnostics, Some(&input));
+        let mut paths = report.outputs.iter().map(|path| terminal::short_path(Path::new(path)));
+        paths.try_for_each(|path| terminal::print(&format!("wrote {path}")))
+    };
+    Ok(report.ok)
+}
+
+fn convert(
+    input: &Path,
+    output: &Path,
+    to: Dialect,
+    bases: &[PathBuf],
+    translations: &Translations,
+    report: &mut Report,
+) -> Result<(), Diagnostic> {
+    let shelf = Shelf::default();
+    let imports = Imports::open(input, bases, translations, &shelf);
+    let library = Library::open(&game_folders(input, bases), &shelf);
+    let Converted { scene, census, mut lost } = source::convert(&read(input)?, to, &imports, &library)?;
+    let mut files = vec![(output.to_owned(), map::write(&scene, to, &mut lost))];
+    files.extend(
+        standins::archive(&scene, to).map(|(extension, bytes)| (output.with_extension(extension), bytes)),
+    );
+    report.read = Some(census);
+    report.diagnostics = scene.warnings;
+    report.diagnostics.extend(lost.warning("not-converted", "lost or changed in conversion"));
+
+    let sources: Vec<_> = imports
+        .prefabs
+        .paths()
+        .iter()
+        .map(AsRef::as_ref)
+        .chain([input])
+        .flat_map(Path::canonicalize)
+        .collect();
+    if files.iter().any(|(path, _)| path.canonicalize().is_ok_and(|path| sources.contains(&path))) {
+        return Err(Diagnostic::error(
+            "bad-path",
+            "this would overwrite the map that is being read, or one of its prefabs",
+        ));
+    }
+    for (path, bytes) in files {
+        replace(&path, &bytes).map_err(|error| {
+            Diagnostic::error("unwritable-output", format!("cannot write {}: {error}", path.display()))
+        })?;
+        report.outputs.push(path.to_string_lossy().into());
+    }
+    Ok(())
+}
+
+/// By rename, so that a failure leaves the old file, and a hard link to the input is not written through.
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    std::fs::create_dir_all(folder)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(".hotbrush-")
+        .make_in(folder, |path| std::fs::File::create_new(path))?;
+    file.write_all(bytes)?;
+    support::replace(file.into_temp_path(), path)
+}

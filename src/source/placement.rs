@@ -1,0 +1,69 @@
+//! Turning and moving shapes and entities, with their textures held in place.
+
+use bstr::BString;
+use glam::{DAffine3, DMat3, DVec2, DVec3, EulerRot};
+
+use super::mapping::sin_cos;
+use super::{Keys, Mapping, Projection, Shape};
+
+/// Editors leave angles this far off a right angle, in degrees, which would take a whole prefab off the grid.
+const ANGLE_NOISE: f64 = 0.001;
+/// Numbers in keys are rounded to this many parts of a unit or degree.
+const KEY_STEPS: f64 = 1e6;
+
+/// Numbers as the value of a key.
+pub fn spell<const N: usize>(numbers: [f64; N]) -> BString {
+    numbers.map(|number| ((number * KEY_STEPS).round() / KEY_STEPS + 0.0).to_string()).join(" ").into()
+}
+
+/// Pitch, yaw and roll, from `angles` or `angle`.
+pub fn angles_of(keys: &Keys) -> DVec3 {
+    keys.vector("angles").unwrap_or(DVec3::Y * keys.number("angle").unwrap_or(0.0))
+}
+
+/// The turn by pitch, yaw and roll. Right angles are exact.
+pub(super) fn turn(angles: DVec3) -> DMat3 {
+    let about = |axis: usize, degrees: f64| {
+        let square = (degrees / 90.0).round() * 90.0;
+        let (sin, cos) = sin_cos(if (degrees - square).abs() < ANGLE_NOISE { square } else { degrees });
+        let [from, to] = [(axis + 1) % 3, (axis + 2) % 3];
+        let mut matrix = DMat3::IDENTITY;
+        *matrix.col_mut(from) = DVec3::AXES[from] * cos + DVec3::AXES[to] * sin;
+        *matrix.col_mut(to) = DVec3::AXES[to] * cos - DVec3::AXES[from] * sin;
+        matrix
+    };
+    about(2, angles.y) * about(1, angles.x) * about(0, angles.z)
+}
+
+/// The keys of a point entity that has been carried along.
+pub(super) fn moved_keys(keys: &Keys, motion: &DAffine3) -> Keys {
+    let moved = keys.with("origin", spell(motion.transform_point3(keys.origin()).to_array()));
+    if motion.matrix3 == DMat3::IDENTITY {
+        return moved;
+    }
+    let (yaw, pitch, roll) = (motion.matrix3 * turn(angles_of(keys))).to_euler(EulerRot::ZYX);
+    moved.without("angle").with("angles", spell([pitch, yaw, roll].map(f64::to_degrees)))
+}
+
+/// `motion` neither scales nor mirrors. Only a [`Mapping::World`] can follow it.
+pub(super) fn moved_shape(shape: &Shape, motion: &DAffine3) -> Shape {
+    let mut shape = shape.clone();
+    let grid = match &mut shape {
+        Shape::Patch(patch) => &mut patch.grid,
+        Shape::Sheet(sheet) => &mut sheet.grid,
+        Shape::Brush(faces) => {
+            for face in faces {
+                face.points = face.points.map(|point| motion.transform_point3(point) + 0.0);
+                if let Mapping::World(Projection { axes, shift }) = &mut face.mapping {
+                    *axes = axes.map(|axis| motion.matrix3 * axis);
+                    *shift -= DVec2::from(axes.map(|axis| axis.dot(motion.translation)));
+                }
+            }
+            return shape;
+        }
+    };
+    for point in &mut grid.points {
+        point.position = motion.transform_point3(point.position.into()).as_vec3() + 0.0;
+    }
+    shape
+}

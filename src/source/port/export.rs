@@ -1,0 +1,207 @@
+//! From a Quake 3 scene to another game's: the tables, read backwards.
+
+use std::sync::Arc;
+
+use bstr::{BStr, BString, ByteSlice};
+use glam::DVec3;
+use rustc_hash::FxHashMap;
+
+use super::lamp::{Lamp, is_linear};
+use super::rules::{Rules, split_variant};
+use super::{Fate, REFLEX_KEYS, Summary, Translations, lift, retextured};
+use crate::assets::standin::StandIn;
+use crate::assets::{Library, Traits, contents};
+use crate::source::{Dialect, Entity, Keys, Primitive, Scene, angles_of, spell};
+
+struct Exporter<'a> {
+    rules: Rules<'a>,
+    library: &'a Library,
+    summary: &'a mut Summary,
+    /// Where the first entity of each name stands.
+    places: FxHashMap<&'a BStr, DVec3>,
+    teleports: Vec<&'a BStr>,
+}
+
+/// `library` tells tools, skies and liquids from other shaders. What is lost is added to `summary`.
+pub fn export(
+    scene: &Scene,
+    to: Dialect,
+    settings: &Translations,
+    library: &Library,
+    summary: &mut Summary,
+) -> Vec<Entity> {
+    let all = || scene.entities.iter().map(|entity| &entity.keys);
+    let places = all().rev().filter_map(|keys| Some((keys.get("targetname")?, keys.origin()))).collect();
+    let teleports = all()
+        .filter(|keys| keys.class() == "trigger_teleport")
+        .filter_map(|keys| keys.get("target"))
+        .collect();
+    let mut exporter = Exporter { rules: settings.rules(to), library, summary, places, teleports };
+    let mut entities: Vec<Entity> = Vec::new();
+    for (number, old) in scene.entities.iter().enumerate() {
+        let keys = exporter.keys(old, number);
+        let is_volume = old.keys.class().starts_with(b"trigger_");
+        // What is lost of a door is only that it moves.
+        let joins_world = keys.is_none() && !is_volume && !old.keys.class().starts_with(b"_");
+        let primitives = old.primitives.iter().filter(|_| keys.is_some() || joins_world);
+        let primitives: Vec<_> =
+            primitives.filter_map(|primitive| exporter.primitive(primitive, is_volume)).collect();
+        match (keys, entities.first_mut()) {
+            (Some(keys), _) => entities.push(Entity { keys: Arc::new(keys), primitives, ..old.clone() }),
+            (None, Some(world)) => world.primitives.extend(primitives),
+            (None, None) => {}
+        }
+    }
+    entities
+}
+
+impl Exporter<'_> {
+    /// `None` if the game has no such class.
+    fn keys(&mut self, Entity { keys: old, primitives, .. }: &Entity, number: usize) -> Option<Keys> {
+        let (dialect, name) = (self.rules.dialect, old.get("targetname"));
+        let is_exit = primitives.is_empty() && name.is_some_and(|name| self.teleports.contains(&name));
+        let class: &[u8] = match &**old.class() {
+            class if dialect != Dialect::Reflex => class,
+            _ if is_exit => b"misc_teleporter_dest",
+            b"info_player_start" => b"info_player_deathmatch",
+            b"info_notnull" | b"info_null" => b"target_position",
+            class => class,
+        };
+        let theirs = self.rules.entities.reverse(class);
+        let mut keys = match (class, dialect) {
+            (b"light", _) => self.light(old),
+            (b"func_group", Dialect::Reflex) => return None,
+            (_, Dialect::Reflex) if theirs.is_none() && class != b"worldspawn" => {
+                self.summary.add("entities", class);
+                return None;
+            }
+            (_, Dialect::Reflex) => self.properties(old),
+            (b"worldspawn", Dialect::Cod4) => old
+                .get("ambient")
+                .map_or(Keys::clone(old), |ambient| old.without("ambient").with("_ambient", ambient)),
+            _ => Keys::clone(old),
+        };
+        if (theirs.is_some() || dialect.is_doom()) && lift(class) > 0.0 {
+            keys = keys.with("origin", spell((old.origin() - DVec3::Z * lift(class)).to_array()));
+        }
+        if !dialect.is_doom() && primitives.is_empty() && old.get("angle").is_some() {
+            keys = keys.without("angle").with("angles", spell(angles_of(old).to_array()));
+        }
+        if dialect.is_doom() && class != b"worldspawn" {
+            // Every entity needs a name, and one with brushes is its own model.
+            let name = name.map_or_else(|| format!("{}_{number}", class.as_bstr()).into(), BString::from);
+            keys = keys.without("targetname").with("name", name.clone());
+            keys = if primitives.is_empty() { keys } else { keys.with("model", name) };
+        }
+        let (class, variant) = match theirs {
+            None if dialect == Dialect::Reflex => (&b"WorldSpawn"[..], None),
+            None => (&**old.get("classname").unwrap_or_default(), None),
+            Some(theirs) => split_variant(theirs),
+        };
+        keys = keys.with("classname", class);
+        Some(match (class, variant) {
+            (b"Pickup", Some(kind)) => keys.with_property("pickupType", "UInt8", kind),
+            (b"PlayerSpawn", Some(team)) => {
+                let other = if team == b"teamA" { "teamB" } else { "teamA" };
+                keys.with_property(other, "Bool8", "0").with_property("modeFFA", "Bool8", "0")
+            }
+            (b"Target", Some(b"WorldSpawn")) => keys.with_property("name", "String32", "end"),
+            (b"WorldSpawn", _) => keys.with_property("targetGameOverCamera", "String32", "end"),
+            _ => keys,
+        })
+    }
+
+    fn light(&mut self, old: &Keys) -> Keys {
+        let dialect = self.rules.dialect;
+        let target = old.get("target").filter(|_| dialect == Dialect::Cod4);
+        let aim = target.and_then(|name| self.places.get(name)).map(|place| place.distance(old.origin()));
+        if !is_linear(old) {
+            self.summary
+                .add("the falloff of", if old.get("target").is_some() { "spot lights" } else { "lights" });
+        }
+        let keys = Keys::default().with("origin", spell(old.origin().to_array()));
+        let keys = aim.and(target).map_or(keys.clone(), |name| keys.with("target", name));
+        Lamp::read(old, Dialect::Quake3, aim).write(keys, dialect, aim)
+    }
+
+    /// Those of an entity's keys that Reflex has.
+    fn properties(&mut self, old: &Keys) -> Keys {
+        let mut keys = Keys::default();
+        for (key, value) in old.pairs() {
+            match REFLEX_KEYS.iter().find(|(.., ours)| key.eq_ignore_ascii_case(ours.as_bytes())) {
+                Some((theirs, kind, _)) => keys = keys.with_property(theirs, kind, value.clone()),
+                None if matches!(
+                    &*key.to_ascii_lowercase(),
+                    b"classname" | b"origin" | b"angle" | b"angles"
+                ) => {}
+                None => self.summary.add("keys", key),
+            }
+        }
+        let place =
+            [("origin", old.vector("origin")), ("angles", old.vector("origin").map(|_| angles_of(old)))];
+        place.into_iter().fold(keys, |keys, (key, value)| {
+            value.map_or(keys.clone(), |value| keys.with(key, spell(value.to_array())))
+        })
+    }
+
+    fn primitive(&mut self, old: &Primitive, is_volume: bool) -> Option<Primitive> {
+        let (hidden, mut lost) = (self.own_name(b"common/caulk").unwrap_or_default(), None);
+        let shape = retextured(&old.shape, &hidden, |shader| match self.material(shader) {
+            _ if is_volume && self.rules.dialect == Dialect::Reflex => Fate::Tool(BString::default()),
+            Fate::Dropped => {
+                lost = Some(shader.clone());
+                Fate::Dropped
+            }
+            fate => fate,
+        });
+        lost.inspect(|shader| self.summary.add("shaders", shader));
+        Some(Primitive::new(shape?, old.line))
+    }
+
+    fn own_name(&self, shader: &[u8]) -> Option<BString> {
+        let folder: &[u8] = if self.rules.dialect.is_doom() { b"textures/" } else { b"" };
+        self.rules.materials.reverse(shader).map(|name| [folder, name].concat().into())
+    }
+
+    fn material(&self, shader: &BString) -> Fate {
+        let (dialect, material) = (self.rules.dialect, self.library.material(shader));
+        let short = shader.strip_prefix(b"textures/").unwrap_or(shader);
+        let holds = |bits: u32| material.contents & bits != 0;
+        if material.traits.contains(Traits::NO_DRAW) {
+            let likest =
+                match (holds(contents::PLAYER_CLIP), holds(contents::SOLID), holds(contents::TRANSLUCENT)) {
+                    (_, true, true) | (true, true, _) => "common/weapclip",
+                    (false, true, false) => "common/caulk",
+                    (true, false, _) => "common/clip",
+                    (false, false, _) => return self.own_name(short).map_or(Fate::Dropped, Fate::Tool),
+                };
+            return self
+                .own_name(short)
+                .or(self.own_name(likest.as_bytes()))
+                .map_or(Fate::Dropped, Fate::Tool);
+        }
+        let kinds = [
+            (material.traits.contains(Traits::SKY), "standin/sky"),
+            (holds(contents::LAVA), "standin/lava/lava"),
+            (holds(contents::SLIME), "standin/slime/slime"),
+            (holds(contents::WATER), "standin/water/water"),
+        ];
+        let kind =
+            || kinds.iter().find(|(holds, _)| *holds).and_then(|(_, name)| self.own_name(name.as_bytes()));
+        if let Some(name) = self.own_name(short).or_else(kind) {
+            return Fate::Drawn(name);
+        }
+        let stand_in = StandIn::of(shader);
+        let label = stand_in.as_ref().map_or(short, |stand_in| stand_in.label);
+        let (name, variant) = match dialect {
+            Dialect::Cod4 => {
+                (label.replace("/", "_"), (!holds(contents::SOLID)).then_some(&b"nonColliding"[..]))
+            }
+            // All that Reflex draws is solid, and a decal that players bump into is worse than none.
+            Dialect::Reflex if !holds(contents::SOLID) => return Fate::Dropped,
+            Dialect::Reflex => (label.into(), stand_in.and_then(|stand_in| stand_in.paint)),
+            _ => (shader.to_vec(), None),
+        };
+        Fate::Drawn(bstr::join("#", [&name[..]].into_iter().chain(variant)).into())
+    }
+}
