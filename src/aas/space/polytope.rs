@@ -3,7 +3,7 @@
 //! Each corner has one bit for each plane that it lies on. Two corners are joined by an edge when they share
 //! two planes, so no faces or edges are stored.
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 use smallvec::SmallVec;
 
 use crate::aas::hull::{Convex, ON_PLANE, extent};
@@ -18,6 +18,10 @@ pub struct Polytope {
 
 /// The bits of the box that every polytope starts as.
 const BOX_PLANES: u32 = 6;
+/// A polytope with more corners than this has its cut face searched for false ones.
+const CROWDED: usize = 32;
+/// Corners this close are one, in units.
+const SAME_CORNER: f64 = 1e-4;
 
 impl Polytope {
     /// No polytope may be cut more often.
@@ -68,6 +72,40 @@ impl Polytope {
         (0..BOX_PLANES + self.cuts).filter_map(face).collect()
     }
 
+    /// Keeps only the outline of the face on the plane with this `bit`.
+    ///
+    /// In a sliver, corners lie on two planes that are nearly one without being joined by an edge. Cutting between
+    /// them makes false corners inside the face, whose number would be squared by every further cut.
+    #[cold]
+    fn thin_face(&mut self, bit: u128, normal: DVec3) {
+        let all = self.corners.drain(..).zip(self.incidence.drain(..));
+        let (mut face, rest): (Vec<_>, Vec<_>) = all.partition(|(_, planes)| planes & bit != 0);
+        let (right, up) = normal.any_orthonormal_pair();
+        let flat = |corner: DVec3| DVec2::new(corner.dot(right), corner.dot(up));
+        face.sort_by(|a, b| flat(a.0).x.total_cmp(&flat(b.0).x).then(flat(a.0).y.total_cmp(&flat(b.0).y)));
+        // Andrew's monotone chain: along the bottom, and back along the top.
+        let mut outline: Vec<DVec2> = Vec::new();
+        for _ in 0..2 {
+            let start = outline.len();
+            for point in face.iter().map(|&(corner, _)| flat(corner)) {
+                while let [.., a, b] = outline[start..]
+                    && (b - a).perp_dot(point - a) <= 0.0
+                {
+                    outline.pop();
+                }
+                outline.push(point);
+            }
+            face.reverse();
+        }
+        for point in outline {
+            let twins = face.extract_if(.., |(corner, _)| flat(*corner).abs_diff_eq(point, SAME_CORNER));
+            if let Some((corner, planes)) = twins.reduce(|first, twin| (first.0, first.1 | twin.1)) {
+                self.push(corner, planes);
+            }
+        }
+        rest.into_iter().for_each(|(corner, planes)| self.push(corner, planes));
+    }
+
     fn push(&mut self, corner: DVec3, planes: u128) {
         self.corners.push(corner);
         self.incidence.push(planes);
@@ -105,6 +143,35 @@ impl Convex for Polytope {
                 }
             }
         }
+        for half in [&mut front, &mut back].into_iter().filter(|half| half.corners.len() > CROWDED) {
+            half.thin_face(bit, plane.normal);
+        }
         (front, back)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3;
+
+    use super::*;
+
+    #[test]
+    fn a_sliver_keeps_few_corners_and_its_reach() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut sliver = Polytope::cuboid(Bounds { min: Vec3::ZERO, max: Vec3::new(512.0, 512.0, 64.0) });
+        // Its floor lies on two planes, as after a cut that grazes it.
+        for (corner, planes) in sliver.corners.iter().zip(&mut sliver.incidence) {
+            *planes |= u128::from(corner.z == 0.0) << 127;
+        }
+        for _ in 0..60 {
+            let normal = DVec2::from_angle(random.f64() * std::f64::consts::TAU).extend(0.0);
+            let plane = Plane::new(normal, normal.dot(DVec3::splat(256.0)) + 200.0);
+            if sliver.span(&plane).1 > ON_PLANE {
+                sliver = sliver.cut(&plane).1;
+            }
+            assert!(sliver.corners.len() < 8 + 4 * 60, "{} corners", sliver.corners.len());
+            assert!((sliver.span(&plane).1).abs() <= ON_PLANE);
+        }
     }
 }
