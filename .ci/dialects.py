@@ -1,0 +1,82 @@
+#!/usr/bin/env python3
+"""Compiles the Call of Duty 4 and Reflex corpus and examples, and judges the results in the real engine."""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from real_maps import DEBIAN_GAME, PATIENCE, ROOT, Checks, Report, errors, passes, require, unpacked, write
+
+# The columns of `counts.tsv`, and our names for them.
+COUNTS = {"entities": "entities", "brushes": "brushes", "patches": "patches", "prefab_instances": "prefabs"}
+EXAMPLES = ["cod4/map_source/mp_yard.map", "reflex/maps/islands.map"]
+
+
+class DialectChecks(Checks):
+    def convert(self, source: Path, output: Path, dialect: str) -> Report:
+        command: list[str | Path] = [self.hotbrush, "convert", source, output, "--to", dialect, "--json"]
+        result = subprocess.run(command, cwd=source.parent, capture_output=True, text=True, timeout=PATIENCE)
+        require(result.returncode == 0, f"conversion to {dialect} failed: {result.stdout}{result.stderr}")
+        report: Report = json.loads(result.stdout)
+        return report
+
+    def foreign(self, path: Path, folder: Path) -> None:
+        source = write(folder / "maps" / path.name.removesuffix(".xz"), unpacked(path))
+        # The corpus lacks the prefabs that ship with the game's tools.
+        write(folder / "config.toml", b"dialects.skip-missing-prefabs = true\n")
+        with path.with_name("counts.tsv").open(newline="") as table:
+            row = next(row for row in csv.DictReader(table, delimiter="\t") if row["file"] == path.name)
+        expected = {ours: int(row[column]) for column, ours in COUNTS.items()}
+        converted = source.with_name("converted.map")
+        found = self.convert(source, converted, "quake3")["read"]
+        require(found == expected, f"it holds {found}, not {expected}")
+
+        report = self.build(converted, "--stages", "bsp")
+        require(report["ok"], f"its conversion failed to build: {errors(report)}")
+        report = self.build(source)
+        require(report["ok"], f"the build failed: {errors(report)}")
+        self.judge("bsp-check", source.with_suffix(".bsp"))
+        self.judge("engine-check", "load", source.with_suffix(".bsp"))
+
+    def played(self, example: Path, folder: Path) -> None:
+        report = self.build(example, "--out", str(folder))
+        require(report["ok"], f"the build failed: {errors(report)}")
+        bsp = folder / example.with_suffix(".bsp").name
+        self.judge("bsp-check", bsp)
+        self.judge("engine-check", "bots", bsp, bsp.with_suffix(".aas"))
+
+    def by_name(self) -> dict[str, Callable[[Path], None]]:
+        checks: dict[str, Callable[[Path], None]] = {}
+        for dialect in ("cod4", "reflex"):
+            maps = sorted((self.shared / "corpus" / dialect).glob("*.map*"))
+            require(maps, f"{self.shared} lacks the {dialect} corpus")
+            checks |= {f"{dialect}/{path.name.split('.')[0]}": partial(self.foreign, path) for path in maps}
+        examples = [ROOT / "examples" / name for name in EXAMPLES]
+        return checks | {f"example/{path.stem}": partial(self.played, path) for path in examples}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hotbrush", type=Path, default=ROOT / "target" / "release" / "hotbrush")
+    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
+    parser.add_argument("--game", type=Path, default=DEBIAN_GAME, help="OpenArena's baseoa folder")
+    options = parser.parse_args()
+
+    checks = DialectChecks(options.hotbrush.resolve(), options.shared.resolve(), options.game.resolve()).by_name()
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        passed = sum(pool.map(passes, checks, checks.values()))
+    print(f"{passed} of {len(checks)} passed")
+    return int(passed < len(checks))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
