@@ -1,6 +1,7 @@
 //! A daemon of the benchmark's own, and a `hotbrush watch` that it is timed through.
 
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
@@ -93,8 +94,13 @@ impl<'a> Watch<'a> {
 
     /// Rewrites the map in place. The clock starts before the file is opened.
     pub fn save(&self, text: &str) -> Result<Rebuild> {
+        self.save_to(&self.workspace.map, text)
+    }
+
+    /// The same for any file that the map reads.
+    pub fn save_to(&self, path: &Path, text: &str) -> Result<Rebuild> {
         let start = Instant::now();
-        std::fs::write(&self.workspace.map, text)?;
+        std::fs::write(path, text)?;
         self.await_finished(start)
     }
 

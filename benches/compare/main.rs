@@ -14,6 +14,7 @@ mod generated;
 mod menu;
 mod outline;
 mod peer;
+mod prefabs;
 mod process;
 mod subject;
 mod table;
@@ -41,10 +42,13 @@ struct Options {
     /// A game folder; repeatable
     #[arg(long = "base", env = "BENCH_BASE", value_name = "DIR")]
     bases: Vec<PathBuf>,
-    /// cold, aas, vis, release, unchanged, edits, menu, scale, memory or dmap, on all the maps or on those named;
-    /// repeatable [default: every section]
+    /// cold, aas, vis, release, unchanged, edits, menu, prefabs, scale, memory or dmap, on all the maps or on those
+    /// named; repeatable [default: every section]
     #[arg(long = "section", value_name = "NAME[=MAP,...]", value_parser = parse_choice)]
     sections: Vec<(Section, Vec<String>)>,
+    /// The Call of Duty map for the prefabs section, in a map_source folder [default: the example]
+    #[arg(long, env = "BENCH_COD4", value_name = "MAP", default_value = prefabs::EXAMPLE, hide_default_value = true)]
+    cod4: PathBuf,
     /// Chooses where the edits are made
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -82,6 +86,7 @@ enum Section {
     Aas,
     Vis,
     Release,
+    Prefabs,
     Unchanged,
     Edits,
     Menu,
@@ -122,7 +127,7 @@ fn run(options: &Options) -> Result<()> {
         };
         let chosen = all.iter().filter(|map| names.is_empty() || names.contains(&map.name));
         let maps: Vec<_> = chosen.filter(|map| dmap::suits(map) == (section == Section::Dmap)).collect();
-        if maps.is_empty() && section != Section::Scale {
+        if maps.is_empty() && !matches!(section, Section::Scale | Section::Prefabs) {
             continue;
         }
         headlines.extend(match section {
@@ -130,6 +135,7 @@ fn run(options: &Options) -> Result<()> {
             Section::Aas => whole::aas(&maps),
             Section::Vis => whole::vis(&maps),
             Section::Release => whole::release(&maps),
+            Section::Prefabs => prefabs::run(options),
             Section::Unchanged => whole::unchanged(&maps),
             Section::Edits => watched::edits(&maps),
             Section::Menu => menu::menu(&maps),

@@ -17,14 +17,20 @@ pub enum PeerStage {
     Light,
     ReleaseLight,
     Aas,
+    /// The same as `Bsp`, but it keeps to the time limit, and then leaves nothing to go on from.
+    LimitedBsp,
+    FastVis,
+    LightAfterFastVis,
 }
 
 impl PeerStage {
     /// The stage whose BSP this one reads.
     fn input(self) -> Option<Self> {
         match self {
-            Self::Bsp => None,
+            Self::Bsp | Self::LimitedBsp => None,
             Self::Vis | Self::Aas => Some(Self::Bsp),
+            Self::FastVis => Some(Self::LimitedBsp),
+            Self::LightAfterFastVis => Some(Self::FastVis),
             Self::Light | Self::ReleaseLight => Some(Self::Vis),
         }
     }
@@ -55,8 +61,10 @@ impl Subject<'_> {
         let limit = self.options.peer_limit.map(Duration::from_secs);
         let (cost, printed) = match (stage, &self.options.mbspc) {
             (PeerStage::Bsp, _) => run("-bsp -meta", None)?,
+            (PeerStage::LimitedBsp, _) => run("-bsp -meta", limit)?,
             (PeerStage::Vis, _) => run("-vis -saveprt", limit)?,
-            (PeerStage::Light, _) => run("-light -fast -patchshadows", limit)?,
+            (PeerStage::FastVis, _) => run("-vis -fast -saveprt", None)?,
+            (PeerStage::Light | PeerStage::LightAfterFastVis, _) => run("-light -fast -patchshadows", limit)?,
             (PeerStage::ReleaseLight, _) => {
                 run("-light -fast -patchshadows -samples 2 -bounce 4 -dirty", limit)?
             }
@@ -68,7 +76,7 @@ impl Subject<'_> {
         };
         // Both peers exit with 0 after a leak.
         let product = match stage {
-            PeerStage::Bsp => "prt",
+            PeerStage::Bsp | PeerStage::LimitedBsp => "prt",
             PeerStage::Aas => "aas",
             _ => "bsp",
         };
@@ -79,7 +87,9 @@ impl Subject<'_> {
             // Its light is slower with no PVS at all, which would flatter us.
             run("-vis -fast -saveprt", None)?;
         }
-        fs::copy(bsp, self.kept_bsp(stage))?;
+        if !(stage == PeerStage::LimitedBsp && cost.cut_short) {
+            fs::copy(bsp, self.kept_bsp(stage))?;
+        }
         self.peer_costs.borrow_mut().insert(stage, cost);
         Ok(cost)
     }
