@@ -56,7 +56,7 @@ pub mod surface {
 bitflags! {
     /// What the compiler does with a material. None of these reach the output.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Traits: u32 {
+    pub struct Traits: u64 {
         const SOLID = 1;
         const TRANSLUCENT = 1 << 1;
         const STRUCTURAL = 1 << 2;
@@ -90,6 +90,8 @@ bitflags! {
         const NO_DIRT = 1 << 29;
         const NO_FOG = 1 << 30;
         const INVERT = 1 << 31;
+        /// Allows overbounces, even where the whole map forbids them.
+        const OVERBOUNCE = 1 << 32;
     }
 }
 
@@ -197,7 +199,7 @@ impl Material {
             light_image, digest: _, problems: _,
         } = &self;
         let mut all = Digester::default();
-        all.put_all(name).put([*contents, *surface, traits.bits(), *sample_size]).put(*size).put(*reach);
+        all.put_all(name).put([*contents, *surface, *sample_size]).put(traits.bits()).put(*size).put(*reach);
         all.put_all(projection.as_slice()).put(uv_transform.to_cols_array()).put_all(fog.as_slice());
         all.put(*colour_volume).put(*indexed).put(*force_sunlight);
         all.put([*offset, *tessellation, *shade_angle, *sample_offset, *filter_radius]);

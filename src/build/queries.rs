@@ -61,6 +61,8 @@ pub struct Sources {
     /// Read only by the queries in `doom3`.
     #[default]
     pub game: Game,
+    #[default]
+    pub no_overbounce: bool,
 }
 
 /// A large result, which equals another if it is the same one or has the same digest.
@@ -232,9 +234,10 @@ fn skybox(db: &dyn Db, map: Sources) -> Option<Skybox> {
 #[salsa::tracked]
 pub fn layout(db: &dyn Db, map: Sources, lit: bool) -> Option<Result<Shared<Layout>, Diagnostic>> {
     let (tree, surfaces, skybox) = (tree(db, map).as_ref()?, surfaces(db, map).as_ref()?, *skybox(db, map));
+    let no_overbounce = *map.no_overbounce(db);
     Some(db.shop().run("write", |memory| {
         let brush_leaves = memory.brushes.place(&surfaces.space.geometry, &tree.partition);
-        Layout::new(tree, surfaces, &brush_leaves, skybox, lit).map(Shared::new)
+        Layout::new(tree, surfaces, &brush_leaves, skybox, lit, no_overbounce).map(Shared::new)
     }))
 }
 

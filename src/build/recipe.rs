@@ -18,6 +18,8 @@ pub struct Recipe {
     /// VIS hides only what a portal flood can.
     pub flood: bool,
     pub light: LightRecipe,
+    /// Forbid DeFRaG's overbounces on every surface.
+    pub no_overbounce: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,7 +39,15 @@ impl Recipe {
         let bounces = if release { 4 } else { 0 };
         let light = LightRecipe { supersample: release, filter: false, bounces, dirt: release, grid: true };
         let spacing = if draft { 64 } else { 16 };
-        Self { target: Target::Quake3, stages, shadows: false, spacing, flood: draft, light }
+        Self {
+            target: Target::Quake3,
+            stages,
+            shadows: false,
+            spacing,
+            flood: draft,
+            light,
+            no_overbounce: false,
+        }
     }
 
     /// What `settings` ask for, of the source with this `text`.

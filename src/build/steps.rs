@@ -113,6 +113,9 @@ impl Steps {
         if *map.spacing(db) != recipe.spacing {
             map.set_spacing(db).to(recipe.spacing);
         }
+        if *map.no_overbounce(db) != recipe.no_overbounce {
+            map.set_no_overbounce(db).to(recipe.no_overbounce);
+        }
         if recipe.stages.vis && *map.flood(db) != recipe.flood {
             map.set_flood(db).to(recipe.flood);
             self.solved = None;

@@ -154,3 +154,18 @@ fn a_leak_leaves_its_trail_until_it_is_mended() {
     stage(&desk, "-meta");
     assert!(!has(&desk, "lin"));
 }
+
+#[test]
+fn noob_marks_every_shader_but_those_with_ob_and_lasts_through_the_stages() {
+    const NO_OVERBOUNCE: u32 = 0x8_0000;
+    let desk = Desk::new();
+    desk.game.shader("pad", "surfaceparm ob");
+    desk.game.save(&room("first").with(Brush::cuboid([0, 0, 0], [32, 32, 32]).shader("pad")));
+    for (flags, forbids) in [("-flares -meta -noob", true), ("-light -fast", true), ("-meta", false)] {
+        stage(&desk, flags);
+        for shader in desk.game.bsp().shaders {
+            let name = shader.name.short();
+            assert_eq!(shader.surface & NO_OVERBOUNCE != 0, forbids && name != "pad", "{name} after {flags}");
+        }
+    }
+}

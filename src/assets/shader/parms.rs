@@ -68,8 +68,7 @@ pub const PARMS: &[(&str, Parm)] = &[
     ("nodlight", marks(0, s::NO_DYNAMIC_LIGHT, NONE)),
     ("dust", marks(0, s::DUST, NONE)),
     ("noob", marks(0, s::NO_OVERBOUNCE, NONE)),
-    // Overbounce is allowed unless `noob` forbids it.
-    ("ob", marks(0, 0, NONE)),
+    ("ob", marks(0, 0, Traits::OVERBOUNCE)),
 ];
 
 impl Parm {

@@ -15,7 +15,7 @@ pub const HELP: &str = "\
 Flags:
   any stage   -connect HOST:PORT  -threads N  -v  -game quake3|oa  -fs_basepath DIR  -fs_game NAME
               -fs_basegame NAME  -fs_homepath DIR  -fs_home DIR  -fs_homebase NAME  -fs_pakpath DIR
-  -bsp        -meta  -samplesize N  -leaktest  -onlyents        (the stage if none is named)
+  -bsp        -meta  -samplesize N  -flares  -noob  -leaktest  -onlyents      (the stage if none is named)
   -vis        -fast  -saveprt
   -light      -fast  -faster  -patchshadows  -samplesize N  -samples N  -super N  -filter  -bounce N  -dirty  -nogrid
 Any other flag gets a warning.
@@ -90,8 +90,8 @@ impl Stage {
             return Ok(Self::Light);
         }
         words.refuse(OTHER_MODES)?;
-        // Faces are always merged, and a leak always stops the build.
-        words.flag("-bsp -meta -leaktest");
+        // Faces are always merged, flares are always kept, and a leak always stops the build.
+        words.flag("-bsp -meta -flares -leaktest");
         Ok(if words.flag("-onlyents") { Self::Entities } else { Self::Bsp })
     }
 
@@ -103,6 +103,7 @@ impl Stage {
         }
         if self == Self::Bsp {
             history.spacing = recipe.spacing;
+            recipe.no_overbounce = words.flag("-noob");
         }
         if self == Self::Vis {
             (recipe.stages.vis, recipe.flood) = (true, words.flag("-fast"));

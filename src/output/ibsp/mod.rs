@@ -63,9 +63,10 @@ impl Layout {
         brush_leaves: &[Option<Leaves>],
         skybox: Option<Skybox>,
         lit: bool,
+        no_overbounce: bool,
     ) -> Result<Self, Diagnostic> {
         let geometry = &surfaces.space.geometry;
-        let mut shaders = Shaders::default();
+        let mut shaders = Shaders::new(no_overbounce);
         let numbers: Vec<_> = surfaces
             .drawn
             .iter()
