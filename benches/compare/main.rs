@@ -16,6 +16,7 @@ mod outline;
 mod peer;
 mod prefabs;
 mod process;
+mod projects;
 mod subject;
 mod table;
 mod watched;
@@ -42,8 +43,8 @@ struct Options {
     /// A game folder; repeatable
     #[arg(long = "base", env = "BENCH_BASE", value_name = "DIR")]
     bases: Vec<PathBuf>,
-    /// cold, aas, vis, release, unchanged, edits, menu, prefabs, scale, memory or dmap, on all the maps or on those
-    /// named; repeatable [default: every section]
+    /// cold, aas, vis, release, prefabs, project, unchanged, checkout, edits, menu, scale, memory or dmap, on all
+    /// the maps or on those named; repeatable [default: every section]
     #[arg(long = "section", value_name = "NAME[=MAP,...]", value_parser = parse_choice)]
     sections: Vec<(Section, Vec<String>)>,
     /// The Call of Duty map for the prefabs section, in a map_source folder [default: the example]
@@ -87,7 +88,9 @@ enum Section {
     Vis,
     Release,
     Prefabs,
+    Project,
     Unchanged,
+    Checkout,
     Edits,
     Menu,
     Scale,
@@ -137,6 +140,8 @@ fn run(options: &Options) -> Result<()> {
             Section::Release => whole::release(&maps),
             Section::Prefabs => prefabs::run(options),
             Section::Unchanged => whole::unchanged(&maps),
+            Section::Project => projects::project(&maps),
+            Section::Checkout => projects::checkout(&maps),
             Section::Edits => watched::edits(&maps),
             Section::Menu => menu::menu(&maps),
             Section::Scale => watched::scale(options),

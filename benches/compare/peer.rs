@@ -37,7 +37,8 @@ impl PeerStage {
 }
 
 /// The cost of a peer that was not named.
-const UNMEASURED: Cost = Cost { seconds: f64::NAN, peak_megabytes: f64::NAN, cut_short: false };
+const UNMEASURED: Cost =
+    Cost { seconds: f64::NAN, cpu_seconds: f64::NAN, peak_megabytes: f64::NAN, cut_short: false };
 
 impl Subject<'_> {
     /// What q3map2 spends on BSP, VIS and this `light` stage.

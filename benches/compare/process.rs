@@ -16,6 +16,7 @@ const POLL: Duration = Duration::from_millis(2);
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
     pub seconds: f64,
+    pub cpu_seconds: f64,
     pub peak_megabytes: f64,
     /// It was stopped at its time limit.
     pub cut_short: bool,
@@ -26,6 +27,7 @@ impl Cost {
     pub fn then(self, next: Self) -> Self {
         Self {
             seconds: self.seconds + next.seconds,
+            cpu_seconds: self.cpu_seconds + next.cpu_seconds,
             peak_megabytes: self.peak_megabytes.max(next.peak_megabytes),
             cut_short: self.cut_short || next.cut_short,
         }
@@ -70,5 +72,6 @@ pub fn measure(command: &mut Command, limit: Option<Duration>) -> Result<(Cost, 
     if !usage.status.success() && !cut_short {
         return Err(format!("{command:?}: {}\n{printed}", usage.status).into());
     }
-    Ok((Cost { seconds, peak_megabytes: usage.rusage.maxrss as f64 / 1e6, cut_short }, printed))
+    let cpu_seconds = (usage.rusage.utime + usage.rusage.stime).as_secs_f64();
+    Ok((Cost { seconds, cpu_seconds, peak_megabytes: usage.rusage.maxrss as f64 / 1e6, cut_short }, printed))
 }

@@ -21,6 +21,8 @@ pub struct Finished {
     pub outputs: Vec<Output>,
     /// As JSON, and without the map's path.
     pub warnings: Vec<u8>,
+    /// The keys of the stages' results from which an edit of this build could start.
+    pub stages: Vec<[u8; 32]>,
 }
 
 /// Which clusters see which.

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::ops::Range;
 
-use crate::Key;
+use crate::{Key, PackName};
 
 /// The version of the layout. Artifact types are not part of it: a changed type has other keys.
 pub const VERSION: u32 = 1;
@@ -23,8 +23,10 @@ pub const VERSION: u32 = 1;
 /// Every artifact starts at a multiple of this many bytes, so that it can be read in place.
 pub const ALIGNMENT: usize = 16;
 
+/// The length of what comes before the index.
+pub const HEADER_BYTES: usize = 64;
+
 const MAGIC: &[u8; 8] = b"hotbrush";
-const HEADER_BYTES: usize = 64;
 const ENTRY_BYTES: usize = 80;
 
 /// Why a pack cannot be used.
@@ -68,7 +70,10 @@ pub fn write_pack(artifacts: &BTreeMap<Key, impl AsRef<[u8]>>, mut out: impl Wri
 
 /// What a pack holds, and where.
 #[derive(Debug, Default)]
-pub struct Index(Vec<Entry>);
+pub struct Index {
+    name: PackName,
+    entries: Vec<Entry>,
+}
 
 impl Index {
     /// Reads and checks the index at the start of `pack`, which is `length` bytes long.
@@ -98,24 +103,47 @@ impl Index {
             offset: number(bytes, 64),
             length: number(bytes, 72),
         };
-        Ok(Self(index.chunks_exact(ENTRY_BYTES).map(entry).collect()))
+        let entries: Vec<_> = index.chunks_exact(ENTRY_BYTES).map(entry).collect();
+        // Else checking a small pack could mean hashing its bytes any number of times.
+        if entries.iter().try_fold(length, |left, entry| left.checked_sub(entry.length)).is_none() {
+            return Err(PackError::Damaged("its artifacts overlap"));
+        }
+        Ok(Self { name: PackName(field(&header, 32)), entries })
+    }
+
+    /// What the pack is called in a remote cache.
+    pub fn name(&self) -> PackName {
+        self.name
     }
 
     /// The entry for `key`, if the pack has one.
     pub fn find(&self, key: &Key) -> Option<&Entry> {
-        self.0.binary_search_by(|entry| entry.key.cmp(key)).ok().map(|position| &self.0[position])
+        self.entries.binary_search_by(|entry| entry.key.cmp(key)).ok().map(|position| &self.entries[position])
+    }
+
+    /// Checks every artifact of `pack` against its checksum.
+    pub fn verify(&self, pack: &[u8]) -> Result<(), PackError> {
+        self.entries.iter().try_for_each(|entry| entry.verify(pack).map(drop))
     }
 
     /// Every entry, in key order.
     pub fn entries(&self) -> &[Entry] {
-        &self.0
+        &self.entries
+    }
+}
+
+impl PackName {
+    /// The length of the pack that starts with `header`, if it claims this name. Nothing is checked yet.
+    pub fn length_in(self, header: &[u8; HEADER_BYTES]) -> Option<u64> {
+        (header[32..] == self.0).then(|| number(header, 24))
     }
 }
 
 /// One artifact's line in an [`Index`].
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
-    key: Key,
+    /// What the artifact is found by.
+    pub key: Key,
     checksum: [u8; 32],
     offset: u64,
     length: u64,
@@ -163,10 +191,7 @@ mod tests {
     }
 
     fn verify(pack: &[u8]) -> Result<(), PackError> {
-        Index::read(pack, pack.len() as u64)?
-            .entries()
-            .iter()
-            .try_for_each(|entry| entry.verify(pack).map(drop))
+        Index::read(pack, pack.len() as u64)?.verify(pack)
     }
 
     #[test]
@@ -191,6 +216,18 @@ mod tests {
                 assert!(matches!(verify(&flipped), Err(PackError::Damaged(_))), "flip at {position}");
             }
         }
+    }
+
+    #[test]
+    fn artifacts_that_add_up_to_more_than_the_pack_are_damage() {
+        let mut pack = pack();
+        let (length, end) = (pack.len() as u64, HEADER_BYTES + ARTIFACTS.len() * ENTRY_BYTES);
+        for entry in pack[HEADER_BYTES..end].chunks_mut(ENTRY_BYTES) {
+            entry[64..].copy_from_slice([0, length].map(u64::to_le_bytes).as_flattened());
+        }
+        let sum = checksum(&pack[..32], &pack[HEADER_BYTES..end]);
+        pack[32..HEADER_BYTES].copy_from_slice(&sum);
+        assert!(matches!(Index::read(&pack[..], length), Err(PackError::Damaged("its artifacts overlap"))));
     }
 
     #[test]

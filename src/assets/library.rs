@@ -24,7 +24,7 @@ type ModelKey = (BString, u32, BString);
 /// The files of some game folders, as first seen.
 pub struct Library {
     shelf: Shelf,
-    path: SearchPath,
+    pub(super) path: SearchPath,
     scripts: Scripts,
     asked: Mutex<BTreeSet<Input>>,
     /// By the name as it was given, so that the lookup for each face folds and allocates nothing.
@@ -144,15 +144,29 @@ impl Library {
         Reads { scripts: self.scripts.id().into(), inputs }
     }
 
-    /// The name of an input that reads differently here. The inputs checked count for
+    /// The files by which inputs read differently here. The inputs checked count for
     /// [`is_stale`](Self::is_stale) and [`folders`](Self::folders), but do not join [`reads`](Self::reads).
-    pub fn first_difference(&self, reads: &Reads) -> Option<String> {
+    pub fn differences(&self, reads: Reads) -> impl Iterator<Item = String> {
         let same_scripts = self.scripts.id() == reads.scripts;
-        let differs = |(input, state): &&(Input, [u8; 32])| match input {
+        let differs = move |(input, state): &(Input, [u8; 32])| match input {
             Input::Shader(_) | Input::ShaderPlace(_) if same_scripts => false,
             _ => self.state(input) != *state,
         };
-        reads.inputs.iter().find(differs).map(|(input, _)| input.name())
+        reads.inputs.into_iter().filter(differs).map(|(input, _)| self.supplier(&input))
+    }
+
+    /// The file that answers `input` now, or else the name that was asked for.
+    fn supplier(&self, input: &Input) -> String {
+        let file = match input {
+            Input::Image(name) | Input::HasImage(name) => {
+                image::find(&self.path, name).map(|files| files.name)
+            }
+            Input::Shader(name) | Input::ShaderPlace(name) => {
+                self.scripts.find(name).ok().map(|it| it.script.into())
+            }
+            Input::File(_) | Input::Names { .. } => None,
+        };
+        file.map_or_else(|| input.name(), |file| file.to_string())
     }
 
     fn state(&self, input: &Input) -> [u8; 32] {

@@ -53,6 +53,8 @@ struct Last {
     imports: Arc<Imports>,
     recipe: Recipe,
     product: Product,
+    /// It came from the cache, so the database has not seen it.
+    is_fetched: bool,
 }
 
 /// One build in progress.
@@ -118,6 +120,21 @@ impl MapBuilder {
         shop.cached.take_warnings()
     }
 
+    /// After a build that the cache answered, learns what compiling would have taught, so that the next edit is as
+    /// quick as any other. What is done before `cancel` is kept.
+    pub(crate) fn warm(&mut self, cancel: &Cancel) {
+        let (Some(shop), Some(last @ Last { is_fetched: true, .. })) = (&self.shop, &mut self.last) else {
+            return;
+        };
+        let Last { text, library, imports, recipe, .. } = &*last;
+        shop.begin(cancel);
+        let open = || Steps::new(shop.clone(), text.clone(), library.clone(), imports.clone(), *recipe);
+        let steps = self.steps.get_or_insert_with(open);
+        steps.set_sources(text, library, imports);
+        steps.set_recipe(*recipe);
+        last.is_fetched = catch_cancel(|| steps.warm()).is_err();
+    }
+
     fn attempt(&mut self, run: &mut Run) -> Result<Vec<File>, Failure> {
         let shop = self.shop()?;
         shop.begin(&run.request.cancel);
@@ -130,6 +147,11 @@ impl MapBuilder {
             run.recipe = Recipe::for_source(&self.settings, &text);
         }
         let recipe = run.recipe;
+        // With a warm database, an edit is built sooner than its source is even hashed and looked up. But the changed
+        // game files may be none of this map's, and the edit may be one that another machine has built.
+        let has_new_files = self.last.as_ref().is_some_and(|last| !Arc::ptr_eq(&last.library, &library));
+        let may_be_cached = !run.request.preview && (has_new_files || self.settings.remote.is_some());
+        let asks_cache = !is_compiled && (self.steps.is_none() || may_be_cached);
         let unchanged = self.last.take().filter(|last| {
             last.recipe == recipe
                 && last.text == text
@@ -144,13 +166,12 @@ impl MapBuilder {
                 imports: imports.clone(),
                 recipe,
                 product,
+                is_fetched: true,
             })
         };
-        // With a warm database, an edit is built sooner than its source is even hashed and looked up.
-        let last = match unchanged.or_else(|| (self.steps.is_none() && !is_compiled).then(cached)?) {
+        let last = match unchanged.or_else(|| asks_cache.then(cached)?) {
             Some(last) => last,
             None => {
-                let is_cold = self.steps.is_none();
                 let mut steps = self.steps.take().unwrap_or_else(|| {
                     Steps::new(shop.clone(), text.clone(), library.clone(), imports.clone(), recipe)
                 });
@@ -161,11 +182,7 @@ impl MapBuilder {
                     if is_compiled {
                         Ok(steps.bots_for(&text)?)
                     } else {
-                        if let Some((text, saved)) =
-                            is_cold.then(|| traced::find(&shop, &self.path, recipe)).flatten()
-                        {
-                            steps.resume(text, saved);
-                        }
+                        steps.resume();
                         self.compile(&mut steps, &shop, run)
                     }
                 };
@@ -174,9 +191,9 @@ impl MapBuilder {
                 let product = product.map_err(|Cancelled| Failure::Cancelled)??;
                 if !is_compiled {
                     shop.cached.keep_finished(&text, &library, &imports, recipe, &product);
-                    traced::keep_if_slow(&shop, &self.path, recipe, &text);
+                    traced::keep_if_slow(&shop, recipe, &text);
                 }
-                Last { text, library, imports, recipe, product }
+                Last { text, library, imports, recipe, product, is_fetched: false }
             }
         };
         let last = self.last.insert(last);
@@ -219,7 +236,7 @@ impl MapBuilder {
             .compiler
             .pool(self.settings.jobs)
             .map_err(|error| Diagnostic::error("no-threads", error.to_string()))?;
-        let cached = Cached::new(self.compiler.store(&self.settings));
+        let cached = Cached::new(self.compiler.store(&self.settings), &self.path);
         Ok(self.shop.insert(Arc::new(Workshop::new(cached, pool))).clone())
     }
 

@@ -7,20 +7,23 @@
 //! | visibility | the portals, and the quality |
 //! | traced light | the map's name and the quality of light: it is checked tile by tile |
 //! | bot navigation | the collision and entities that bots read |
+//! | marks, which only explain a miss | a source's bytes, or a map's name; not the compiler |
 //!
 //! No path, time or thread count is in any key. Nothing is written until [`Cached::persist`].
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use cache_format::artifacts::{Finished, Output, ReadSets, Visibility};
 use cache_format::{Key, KeyBuilder};
 use parking_lot::Mutex;
 
-use super::Recipe;
 use super::publish::{EXTENSIONS, File};
+use super::{Miss, Recipe};
 use crate::assets::{Library, Reads};
 use crate::cache::{Batch, Store};
+use crate::output::aas;
 use crate::source::Imports;
 use crate::support::{Diagnostic, Digest, FINGERPRINT};
 use crate::vis::{Pvs, Quality};
@@ -35,13 +38,47 @@ pub struct Product {
     pub warnings: Vec<Diagnostic>,
 }
 
+/// What is wanted together is packed together, since a remote's packs are fetched whole. Outputs are written last,
+/// so that whoever finds them finds the rest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Parcel {
+    Light,
+    Stages,
+    Outputs,
+}
+
 type Deferred = Box<dyn FnOnce(&Store, &mut Batch) + Send>;
 
 pub struct Cached {
     pub(super) store: Option<Arc<Store>>,
-
+    /// The map's path from its `maps` folder, which is the same in every checkout.
+    pub(super) name: Vec<u8>,
     /// Only the latest result of each kind is worth writing.
-    unsaved: Mutex<BTreeMap<&'static str, Deferred>>,
+    unsaved: Mutex<BTreeMap<(Parcel, &'static str), Deferred>>,
+    /// By kind, the keys of the stages' results that the latest build looked for.
+    sought: Mutex<BTreeMap<&'static str, Key>>,
+    /// The latest outputs that were found or saved.
+    latest: Arc<Mutex<Option<Outputs>>>,
+}
+
+/// Names finished outputs.
+#[derive(Clone)]
+struct Outputs {
+    source: KeyBuilder,
+    set: Vec<u8>,
+}
+
+impl Outputs {
+    fn key(&self) -> Key {
+        self.source.clone().put(&self.set).finish()
+    }
+
+    /// Puts this read set first among its source's.
+    fn list(&self, store: &Store, batch: &mut Batch) {
+        let others = read_sets(store, &self.source).filter(|other| *other != self.set);
+        let sets = [self.set.clone()].into_iter().chain(others).take(READ_SETS).collect();
+        batch.add(self.source.finish(), &ReadSets { sets });
+    }
 }
 
 pub(super) fn key(kind: &str, content: &[u8]) -> KeyBuilder {
@@ -62,14 +99,25 @@ fn read_set(library: &Library, imports: &Imports) -> Vec<u8> {
     [&(game.len() as u32).to_le_bytes(), &game[..], &prefabs].concat()
 }
 
-fn still_holds(set: &[u8], library: &Library, imports: &Imports) -> bool {
-    let holds = |library: &Library, reads| {
-        Reads::from_bytes(reads).is_some_and(|reads| library.first_difference(&reads).is_none())
-    };
-    let parts = set
-        .split_first_chunk()
-        .and_then(|(length, rest)| rest.split_at_checked(u32::from_le_bytes(*length) as usize));
-    parts.is_some_and(|(game, prefabs)| holds(&imports.prefabs, prefabs) && holds(library, game))
+/// This machine's, latest first, and only then the remote's.
+fn read_sets(store: &Store, source: &KeyBuilder) -> impl Iterator<Item = Vec<u8>> {
+    let mut seen = BTreeSet::new();
+    let lists = store.versions::<ReadSets>(source.finish());
+    let sets = lists.flat_map(|list| Vec::from_iter(list.sets.iter().map(|set| set.to_vec())));
+    sets.filter(move |set| seen.insert(set.clone()))
+}
+
+/// The files that no longer read as they did for `set`. Nothing if it is no read set.
+fn changes(set: &[u8], library: &Library, imports: &Imports) -> Option<impl Iterator<Item = String>> {
+    let (length, rest) = set.split_first_chunk()?;
+    let (game, prefabs) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+    let (game, prefabs) = (Reads::from_bytes(game)?, Reads::from_bytes(prefabs)?);
+    Some(imports.prefabs.differences(prefabs).chain(library.differences(game)))
+}
+
+/// Under each is the fingerprint of the compiler that last built this text, or a map of this name.
+fn mark_keys(text: &[u8], name: &[u8]) -> [Key; 2] {
+    [("built source", text), ("built name", name)].map(|(kind, what)| Key::builder(kind).put(what).finish())
 }
 
 fn visibility_key(portals: Digest, quality: Quality) -> Key {
@@ -81,22 +129,42 @@ fn bots_key(collision: Digest) -> Key {
 }
 
 impl Cached {
-    pub fn new(store: Option<Arc<Store>>) -> Self {
-        Self { store, unsaved: Mutex::default() }
+    pub fn new(store: Option<Arc<Store>>, map: &Path) -> Self {
+        let mut parts: Vec<_> = map.iter().rev().map(|part| part.as_encoded_bytes()).collect();
+        parts.truncate(parts.iter().position(|part| part.eq_ignore_ascii_case(b"maps")).unwrap_or(1));
+        let name = parts.join(&b'/');
+        Self { store, name, unsaved: Mutex::default(), sought: Mutex::default(), latest: Arc::default() }
     }
 
-    pub(super) fn defer(&self, kind: &'static str, write: impl FnOnce(&Store, &mut Batch) + Send + 'static) {
+    pub(super) fn defer(
+        &self,
+        parcel: Parcel,
+        kind: &'static str,
+        write: impl FnOnce(&Store, &mut Batch) + Send + 'static,
+    ) {
         if self.store.is_some() {
-            self.unsaved.lock().insert(kind, Box::new(write));
+            self.unsaved.lock().insert((parcel, kind), Box::new(write));
         }
     }
 
+    /// The store in which to look for a stage's result, which will then go wherever the outputs are pushed.
+    pub(super) fn seek(&self, kind: &'static str, key: Key) -> Option<&Store> {
+        self.sought.lock().insert(kind, key);
+        self.store.as_deref()
+    }
+
     pub fn persist(&self) {
+        let Some(store) = &self.store else { return };
         let unsaved = std::mem::take(&mut *self.unsaved.lock());
-        if let Some(store) = self.store.as_ref().filter(|_| !unsaved.is_empty()) {
-            let mut batch = Batch::default();
-            unsaved.into_values().for_each(|write| write(store, &mut batch));
-            store.commit(batch);
+        let mut batches = BTreeMap::<_, Batch>::new();
+        for ((parcel, _), write) in unsaved {
+            write(store, batches.entry(parcel).or_default());
+        }
+        let are_outputs_new = batches.contains_key(&Parcel::Outputs);
+        batches.into_values().for_each(|batch| store.commit(batch));
+        let latest = self.latest.lock().clone();
+        if let Some(outputs) = latest.filter(|_| store.pushes()) {
+            push_earlier_work(store, &outputs, are_outputs_new);
         }
     }
 
@@ -113,10 +181,30 @@ impl Cached {
         recipe: Recipe,
     ) -> Option<Product> {
         let store = self.store.as_ref()?;
-        let mut source = source_key(text, recipe, imports);
-        let sets = store.get::<ReadSets>(&source.finish())?;
-        let set = sets.sets.iter().find(|set| still_holds(set, library, imports))?;
-        read_product(store, &source.put(set).finish())
+        let source = source_key(text, recipe, imports);
+        let holds =
+            |set: &Vec<u8>| changes(set, library, imports).is_some_and(|mut all| all.next().is_none());
+        read_sets(store, &source).filter(holds).find_map(|set| {
+            let outputs = Outputs { source: source.clone(), set };
+            read_product(store, &outputs.key()).inspect(|_| *self.latest.lock() = Some(outputs))
+        })
+    }
+
+    /// Why [`finished`](Self::finished) has found nothing.
+    pub fn explain(&self, text: &[u8], library: &Library, imports: &Imports, recipe: Recipe) -> Miss {
+        let Some(store) = &self.store else { return Miss::Uncached };
+        let source = source_key(text, recipe, imports);
+        let changed = read_sets(store, &source)
+            .filter_map(|set| changes(&set, library, imports).map(BTreeSet::from_iter));
+        if let Some(files) = changed.min_by_key(BTreeSet::len) {
+            return if files.is_empty() { Miss::New } else { Miss::Files(Vec::from_iter(files)) };
+        }
+        let [of_text, of_name] = mark_keys(text, &self.name);
+        match store.get::<String>(&of_text) {
+            Some(compiler) if *compiler == FINGERPRINT => Miss::Settings,
+            Some(_) => Miss::Compiler,
+            None => store.get::<String>(&of_name).map_or(Miss::New, |_| Miss::Source),
+        }
     }
 
     pub fn keep_finished(
@@ -129,25 +217,21 @@ impl Cached {
     ) {
         let (text, library, imports, product) =
             (text.clone(), library.clone(), imports.clone(), product.clone());
-        self.defer("finished", move |store, batch| {
-            let mut source = source_key(&text, recipe, &imports);
-            let (sets_key, set) = (source.finish(), read_set(&library, &imports));
-            batch.add(source.put(&set).finish(), &archived(&product));
-            let earlier = store.get::<ReadSets>(&sets_key);
-            let others = earlier
-                .iter()
-                .flat_map(|earlier| earlier.sets.iter())
-                .map(|other| other.to_vec())
-                .filter(|other| *other != set);
-            batch.add(
-                sets_key,
-                &ReadSets { sets: [set.clone()].into_iter().chain(others).take(READ_SETS).collect() },
-            );
+        let (name, latest) = (self.name.clone(), self.latest.clone());
+        let stages = self.sought.lock().values().map(|key| key.0).collect();
+        self.defer(Parcel::Outputs, "finished", move |store, batch| {
+            let outputs =
+                Outputs { source: source_key(&text, recipe, &imports), set: read_set(&library, &imports) };
+            batch.add(outputs.key(), &Finished { stages, ..archived(&stamped(product)) });
+            outputs.list(store, batch);
+            mark_keys(&text, &name).into_iter().for_each(|key| batch.add(key, &FINGERPRINT.to_owned()));
+            *latest.lock() = Some(outputs);
         });
     }
 
     pub fn visibility(&self, portals: Digest, quality: Quality) -> Option<Pvs> {
-        let found = self.store.as_ref()?.get::<Visibility>(&visibility_key(portals, quality))?;
+        let key = visibility_key(portals, quality);
+        let found = self.seek("visibility", key)?.get::<Visibility>(&key)?;
         Some(Pvs {
             clusters: found.clusters.to_native() as usize,
             row_bytes: found.row_bytes.to_native() as usize,
@@ -157,7 +241,7 @@ impl Cached {
 
     pub fn keep_visibility(&self, portals: Digest, quality: Quality, pvs: &Arc<Pvs>) {
         let pvs = pvs.clone();
-        self.defer("visibility", move |_, batch| {
+        self.defer(Parcel::Stages, "visibility", move |_, batch| {
             batch.add(
                 visibility_key(portals, quality),
                 &Visibility {
@@ -170,13 +254,43 @@ impl Cached {
     }
 
     pub fn bots(&self, collision: Digest) -> Option<Product> {
-        read_product(self.store.as_ref()?, &bots_key(collision))
+        read_product(self.seek("bots", bots_key(collision))?, &bots_key(collision))
     }
 
     pub fn keep_bots(&self, collision: Digest, product: &Product) {
         let product = product.clone();
-        self.defer("bots", move |_, batch| batch.add(bots_key(collision), &archived(&product)));
+        self.defer(Parcel::Stages, "bots", move |_, batch| {
+            batch.add(bots_key(collision), &archived(&product))
+        });
     }
+}
+
+/// Gives the remote what it lacks of a build that was made without `--push`, or whose push failed.
+fn push_earlier_work(store: &Store, outputs: &Outputs, are_pushed: bool) {
+    let is_wanted = !are_pushed && store.remote_wants(&outputs.key());
+    let Some(found) = (are_pushed || is_wanted).then(|| store.get::<Finished>(&outputs.key())).flatten()
+    else {
+        return;
+    };
+    found.stages.iter().for_each(|&key| store.share(&Key(key)));
+    if is_wanted {
+        // Its own pack will not do: that one's list of read sets would replace those that others have pushed.
+        let mut batch = Batch::default();
+        batch.copy(outputs.key(), &found);
+        outputs.list(store, &mut batch);
+        store.push(&batch);
+    }
+}
+
+/// The BSP's checksum would be much of the cost of a build that finds its outputs here, so it is worked out only once.
+fn stamped(mut product: Product) -> Product {
+    if let [bsp, rest @ ..] = &mut product.files[..]
+        && let Some(bots) = rest.iter_mut().find(|file| file.extension == "aas")
+    {
+        let checksum = aas::Checksummer::default().checksum(&bsp.bytes);
+        aas::restamp(&mut Arc::make_mut(&mut bots.bytes)[..], checksum);
+    }
+    product
 }
 
 fn archived(product: &Product) -> Finished {
@@ -185,12 +299,16 @@ fn archived(product: &Product) -> Finished {
         .iter()
         .map(|file| Output { extension: file.extension.into(), bytes: file.bytes.to_vec() })
         .collect();
-    Finished { outputs, warnings: serde_json::to_vec(&product.warnings).unwrap_or_default() }
+    Finished {
+        outputs,
+        warnings: serde_json::to_vec(&product.warnings).unwrap_or_default(),
+        stages: Vec::new(),
+    }
 }
 
 /// An artifact can name only the kinds of file that a build makes.
 fn read_product(store: &Store, key: &Key) -> Option<Product> {
-    let found = store.get::<Finished>(key)?;
+    let found = store.get::<Finished>(key).filter(|found| !found.outputs.is_empty())?;
     let files = found.outputs.iter().map(|output| {
         let extension = EXTENSIONS.into_iter().find(|known| output.extension == *known)?;
         Some(File { extension, bytes: Arc::new(output.bytes.to_vec()) })

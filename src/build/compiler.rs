@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{MapBuilder, Settings};
 use crate::assets::Shelf;
-use crate::cache::Store;
+use crate::cache::{Remote, RemoteSettings, Store};
 
 /// Trees are walked by recursion. Only the pages that are touched cost memory.
 const STACK_BYTES: usize = 64 << 20;
@@ -22,13 +22,19 @@ pub struct Compiler {
     stores: Arc<Mutex<FxHashMap<StoreSettings, Weak<Store>>>>,
 }
 
-type StoreSettings = (PathBuf, Option<u64>);
+type StoreSettings = (PathBuf, Option<u64>, Option<RemoteSettings>);
 
 impl Compiler {
     /// Starts on the map at `path`, which may also be a compiled `.bsp` that only needs bots. Nothing is read until
     /// the first build.
     pub fn open(&self, path: PathBuf, settings: Settings) -> MapBuilder {
         MapBuilder::new(self.clone(), path, settings)
+    }
+
+    /// Starts a command. Until the result is dropped, its maps share one open cache and one set of threads, even
+    /// if no two of them are open at once.
+    pub(crate) fn begin(&self, settings: &Settings) -> impl Sized + use<> {
+        (self.store(settings).inspect(|store| store.retry_remote()), self.pool(settings.jobs).ok())
     }
 
     pub(super) fn pool(&self, jobs: usize) -> Result<Arc<ThreadPool>, ThreadPoolBuildError> {
@@ -44,8 +50,14 @@ impl Compiler {
     pub(super) fn store(&self, settings: &Settings) -> Option<Arc<Store>> {
         let folder = settings.cache.as_ref()?;
         let mut stores = self.stores.lock();
-        let known = stores.entry((folder.clone(), settings.cache_limit)).or_default();
-        let store = known.upgrade().unwrap_or_else(|| Arc::new(Store::open(folder, settings.cache_limit)));
+        stores.retain(|_, store| store.strong_count() > 0);
+        let known =
+            stores.entry((folder.clone(), settings.cache_limit, settings.remote.clone())).or_default();
+        // The command line has refused the settings of a remote that cannot be opened.
+        let remote = || Remote::open(settings.remote.as_ref()?).ok();
+        let store = known
+            .upgrade()
+            .unwrap_or_else(|| Arc::new(Store::open(folder, settings.cache_limit).backed_by(remote())));
         *known = Arc::downgrade(&store);
         Some(store)
     }

@@ -25,7 +25,7 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 #[derive(Clone)]
 pub struct File {
     pub extension: &'static str,
-    /// An AAS file gets its checksum only as it is written.
+    /// An AAS file gets its checksum only as it is written, or cached.
     pub bytes: Arc<Vec<u8>>,
 }
 
@@ -122,7 +122,7 @@ impl Publisher {
 
     /// Writes a file aside, unless an earlier process left just that in place.
     fn stage(&self, file: &File, companion: Option<&Arc<Vec<u8>>>) -> io::Result<(Option<TempPath>, Stamp)> {
-        let stamped = companion.map(|bsp| {
+        let stamped = companion.filter(|_| aas::lacks_stamp(&file.bytes)).map(|bsp| {
             let mut bytes = file.bytes.to_vec();
             aas::restamp(&mut bytes, self.checksummer.lock().checksum(bsp));
             bytes

@@ -1,9 +1,10 @@
 //! What a build is asked to make.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::cache::RemoteSettings;
 use crate::source::Translations;
 
 /// The trade between build time and quality.
@@ -66,6 +67,48 @@ pub struct Settings {
     pub cache: Option<PathBuf>,
     /// The cache's size cap in bytes; 4 GiB if absent.
     pub cache_limit: Option<u64>,
+    /// Stands behind `cache`.
+    pub(crate) remote: Option<RemoteSettings>,
+    /// The bytes that maps which are built side by side may take together.
+    pub(crate) memory: Option<u64>,
+    /// Later ones win.
+    pub(crate) overrides: Vec<Override>,
     /// How Call of Duty and Reflex maps are translated.
     pub(crate) translations: Translations,
+}
+
+/// What differs for some of a project's maps.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Override {
+    /// Maps, and folders of maps.
+    pub maps: Vec<PathBuf>,
+    pub bases: Option<Vec<PathBuf>>,
+    pub out: Option<PathBuf>,
+    pub stages: Option<Stages>,
+    pub profile: Option<Profile>,
+    pub deny_warnings: Option<bool>,
+}
+
+impl Settings {
+    /// Those of one map, with nothing left that concerns the others.
+    pub(crate) fn for_map(&self, map: &Path) -> Self {
+        let common = Self { overrides: Vec::new(), memory: None, ..self.clone() };
+        let applies = |entry: &&Override| entry.maps.iter().any(|root| map.starts_with(root));
+        self.overrides.iter().filter(applies).cloned().fold(common, |settings, entry| Self {
+            bases: entry.bases.unwrap_or(settings.bases),
+            out: entry.out.or(settings.out),
+            stages: entry.stages.unwrap_or(settings.stages),
+            profile: entry.profile.unwrap_or(settings.profile),
+            deny_warnings: entry.deny_warnings.unwrap_or(settings.deny_warnings),
+            ..settings
+        })
+    }
+
+    /// Every path in them.
+    pub(crate) fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let overridden = self.overrides.iter_mut().flat_map(|entry| {
+            entry.maps.iter_mut().chain(entry.bases.iter_mut().flatten()).chain(&mut entry.out)
+        });
+        self.bases.iter_mut().chain(&mut self.out).chain(&mut self.cache).chain(overridden)
+    }
 }

@@ -7,7 +7,7 @@ use salsa::Setter;
 use super::publish::File;
 use super::queries::{self, Database, Db, Sources};
 use super::workshop::Workshop;
-use super::{Recipe, cached::Product, doom3};
+use super::{Recipe, cached::Product, doom3, traced};
 use crate::aas;
 use crate::assets::Library;
 use crate::bsp::Blocked;
@@ -80,6 +80,7 @@ pub struct Steps {
     bots: Option<(Digest, Product)>,
     /// The geometry and entities that bots were last worked out for.
     bots_saw: Option<[Digest; 2]>,
+    is_resumed: bool,
 }
 
 impl Steps {
@@ -92,7 +93,7 @@ impl Steps {
     ) -> Self {
         let db = Database::new(shop);
         let map = Sources::new(&db, text, library, imports, recipe.spacing, recipe.flood, recipe.light);
-        Self { db, map, recipe, solved: None, bots: None, bots_saw: None }
+        Self { db, map, recipe, solved: None, bots: None, bots_saw: None, is_resumed: false }
     }
 
     pub fn set_sources(&mut self, text: &Arc<Vec<u8>>, library: &Arc<Library>, imports: &Arc<Imports>) {
@@ -129,8 +130,33 @@ impl Steps {
         self.recipe = recipe;
     }
 
-    /// Brings a new database to the state in which it lit `text`, with no tracing if the game files still agree.
-    pub fn resume(&mut self, text: Vec<u8>, saved: Saved) {
+    /// Before the first light, brings the database to the state in which an earlier build of this map was lit, with
+    /// no tracing if the game files still agree.
+    pub fn resume(&mut self) {
+        if self.recipe.stages.light && !self.is_resumed {
+            if let Some((text, saved)) = traced::find(self.db.shop(), self.recipe) {
+                self.relight(text, saved);
+            }
+            self.is_resumed = true;
+        }
+    }
+
+    /// Fills every stage's memory, and makes no output.
+    pub fn warm(&mut self) {
+        self.resume();
+        let Some(product) = self.check(&mut Vec::new()).ok().and_then(|()| self.finish().ok()) else {
+            return;
+        };
+        // The bot file may have come whole from the cache.
+        let shop = self.db.shop();
+        if self.recipe.stages.aas
+            && let Ok(world) = shop.run("aas", |_| aas::World::read(&product.files[0].bytes))
+        {
+            shop.try_run("aas", |memory, monitor| memory.aas.build(&world, monitor));
+        }
+    }
+
+    fn relight(&mut self, text: Vec<u8>, saved: Saved) {
         let latest = self.map.set_text(&mut self.db).to(Arc::new(text));
         self.db.shop().recall(|memory| memory.lighter.saved = saved);
         if self.check(&mut Vec::new()).is_ok() {

@@ -33,6 +33,13 @@ impl Batch {
             Err(error) => self.refusal = Some(error),
         }
     }
+
+    /// Adds what is archived already.
+    pub fn copy<T>(&mut self, key: Key, artifact: &Artifact<T>) {
+        let mut bytes = AlignedVec::new();
+        bytes.extend_from_slice(&artifact.pack[artifact.range.clone()]);
+        self.artifacts.insert(key, bytes);
+    }
 }
 
 /// A checked `T`, read in place. It keeps its pack mapped, so hold it no longer than a build.

@@ -2,14 +2,16 @@
 //!
 //! The cache can only make a build faster: whatever is damaged, missing or unwritable is a miss and at most a
 //! warning. It takes no locks, since a pack appears by rename and never changes. What goes into a key is the
-//! caller's business.
+//! caller's business. A [`Remote`] may stand behind it, and is asked for whatever it lacks.
 
 mod artifact;
 mod folder;
+mod remote;
 mod store;
 mod upkeep;
 
 pub use artifact::{Artifact, Batch};
+pub use remote::{Remote, RemoteSettings, Secrets};
 pub use store::Store;
 pub use upkeep::{collect_garbage, stats, verify};
 

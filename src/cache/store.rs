@@ -1,12 +1,15 @@
 //! Looks artifacts up, and adds new ones.
 //!
 //! Packs are searched newest first, and an index is read only when a search first reaches it: a hit on recent
-//! work costs the same however many packs lie behind it.
+//! work costs the same however many packs lie behind it. The remote comes last. What it supplies becomes a
+//! pack like any other, so that the rest of that pack costs no further request.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io::{self, BufWriter};
-use std::ops::Range;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::iter;
+use std::ops::{Bound, Range, RangeBounds};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
@@ -18,7 +21,7 @@ use rkyv::bytecheck::CheckBytes;
 use rkyv::{Archive, rancor};
 
 use super::folder::{Folder, PackId};
-use super::{Artifact, Batch, DEFAULT_LIMIT};
+use super::{Artifact, Batch, DEFAULT_LIMIT, Remote};
 use crate::support::Diagnostic;
 
 /// One process's view of a cache.
@@ -26,6 +29,7 @@ pub struct Store {
     location: PathBuf,
     folder: Folder,
     limit: u64,
+    remote: Option<Remote>,
     catalogue: Mutex<Catalogue>,
     warnings: Mutex<Vec<Diagnostic>>,
 }
@@ -53,9 +57,14 @@ impl Store {
             location: folder.to_owned(),
             folder: Folder::of_cache(folder),
             limit: limit.unwrap_or(DEFAULT_LIMIT),
+            remote: None,
             catalogue: Mutex::default(),
             warnings: Mutex::default(),
         }
+    }
+
+    pub fn backed_by(self, remote: Option<Remote>) -> Self {
+        Self { remote, ..self }
     }
 
     /// The newest sound artifact under `key`, whichever process wrote it.
@@ -63,47 +72,121 @@ impl Store {
     where
         T::Archived: for<'a> CheckBytes<HighValidator<'a, rancor::Error>>,
     {
-        let (pack, range) = self.get_bytes(key)?;
-        let warn =
-            |error: &rancor::Error| self.warn("cache-damaged", "an artifact is not of its key's type", error);
-        Artifact::new(pack, range).inspect_err(warn).ok()
+        self.versions(*key).next()
     }
 
-    /// Writes `batch` as one pack, then evicts the least recently used packs past the cap.
+    /// Every sound artifact under `key`, newest first, and then the remote's if it is not among them.
+    pub fn versions<T: Archive>(&self, key: Key) -> impl Iterator<Item = Artifact<T>>
+    where
+        T::Archived: for<'a> CheckBytes<HighValidator<'a, rancor::Error>>,
+    {
+        let mut before = Bound::Unbounded;
+        let local = iter::from_fn(move || {
+            self.get_bytes(&key, (Bound::Unbounded, before)).inspect(|&(id, ..)| before = Bound::Excluded(id))
+        });
+        let remote = iter::once_with(move || self.fetch(&key).and_then(|id| self.get_bytes(&key, id..=id)));
+        let warn =
+            |error: &rancor::Error| self.warn("cache-damaged", "an artifact is not of its key's type", error);
+        let typed = move |(_, pack, range)| Artifact::new(pack, range).inspect_err(warn).ok();
+        local.chain(remote.flatten()).filter_map(typed)
+    }
+
+    /// Whether commits go to a remote too.
+    pub fn pushes(&self) -> bool {
+        self.remote.as_ref().is_some_and(Remote::takes_pushes)
+    }
+
+    /// Whether a commit would be pushed, and the remote has nothing under `key`.
+    pub fn remote_wants(&self, key: &Key) -> bool {
+        self.remote.as_ref().is_some_and(|remote| remote.takes_pushes() && !remote.holds(key))
+    }
+
+    /// Pushes the pack that holds `key` here, if the remote wants it.
+    pub fn share(&self, key: &Key) {
+        if let Some(remote) = &self.remote
+            && let Some((_, _, pack)) = self.locate(key, ..)
+            && self.remote_wants(key)
+        {
+            remote.push(&pack);
+        }
+    }
+
+    /// Gives a remote that has been failing another chance.
+    pub fn retry_remote(&self) {
+        self.remote.iter().for_each(Remote::forget_troubles);
+    }
+
+    /// Writes `batch` as one pack, and pushes it if the remote takes pushes.
     pub fn commit(&self, batch: Batch) {
         if let Some(error) = &batch.refusal {
             self.warn("cache-unwritable", "a result cannot be archived", error);
         }
-        if let Err(error) = self.write(&batch) {
-            self.warn("cache-unwritable", "this build cannot be saved in the cache", &error);
+        if batch.artifacts.is_empty() {
+            return;
+        }
+        let bytes = batch.artifacts.values().map(|bytes| bytes.len()).sum();
+        self.add(bytes, |file| write_pack(&batch.artifacts, BufWriter::new(file)));
+        self.push(&batch);
+    }
+
+    /// Gives `batch` to the remote alone, if it takes pushes.
+    pub fn push(&self, batch: &Batch) {
+        let mut pack = Vec::new();
+        if let Some(remote) = self.remote.as_ref().filter(|remote| remote.takes_pushes())
+            && write_pack(&batch.artifacts, &mut pack).is_ok()
+        {
+            remote.push(&pack);
         }
     }
 
     /// What has gone wrong since the last call.
     pub fn take_warnings(&self) -> Vec<Diagnostic> {
-        std::mem::take(&mut self.warnings.lock())
+        let mut warnings = std::mem::take(&mut *self.warnings.lock());
+        warnings.extend(self.remote.iter().flat_map(Remote::take_warnings));
+        warnings
     }
 
-    fn write(&self, batch: &Batch) -> io::Result<()> {
-        if batch.artifacts.is_empty() {
-            return Ok(());
+    /// Brings in the remote's pack for `key`, unless it is here already.
+    fn fetch(&self, key: &Key) -> Option<PackId> {
+        let remote = self.remote.as_ref()?;
+        let name = remote.find(key)?;
+        if self.catalogue.lock().packs.values().flat_map(|pack| &pack.index).any(|index| index.name() == name)
+        {
+            return None;
         }
-        // Such a pack would evict every other, and then itself.
-        if batch.artifacts.values().map(|bytes| bytes.len() as u64).sum::<u64>() > self.limit {
-            self.folder.trim(self.limit)?;
-            return Err(io::Error::other("it is larger than the cache's size cap"));
-        }
-        let id = PackId::after(self.folder.packs()?.into_iter().max());
-        self.folder.add(id, |file| write_pack(&batch.artifacts, BufWriter::new(file)))?;
-        self.folder.trim(self.limit)
+        let pack = remote.fetch(name)?;
+        self.add(pack.len(), |mut file| file.write_all(&pack))
     }
 
-    fn get_bytes(&self, key: &Key) -> Option<(Arc<Mmap>, Range<usize>)> {
+    /// Adds a pack of about `bytes`, then evicts the least recently used packs past the cap.
+    fn add(&self, bytes: usize, write: impl FnOnce(&File) -> io::Result<()>) -> Option<PackId> {
+        let add = || {
+            // Such a pack would evict every other, and then itself.
+            if bytes as u64 > self.limit {
+                self.folder.trim(self.limit)?;
+                return Err(io::Error::other("it is larger than the cache's size cap"));
+            }
+            let id = PackId::after(self.folder.packs()?.into_iter().max());
+            self.folder.add(id, write)?;
+            self.folder.trim(self.limit).map(|()| id)
+        };
+        add()
+            .inspect_err(|error| {
+                self.warn("cache-unwritable", "this build cannot be saved in the cache", error)
+            })
+            .ok()
+    }
+
+    fn get_bytes(
+        &self,
+        key: &Key,
+        among: impl RangeBounds<PackId> + Clone,
+    ) -> Option<(PackId, Arc<Mmap>, Range<usize>)> {
         loop {
             // Hashing is most of the cost, so it is done outside the lock.
-            let (id, entry, mapping) = self.locate(key)?;
+            let (id, entry, mapping) = self.locate(key, among.clone())?;
             match entry.verify(&mapping) {
-                Ok(range) => return Some((mapping, range)),
+                Ok(range) => return Some((id, mapping, range)),
                 Err(error) => {
                     drop(mapping);
                     if let Some(pack) = self.catalogue.lock().packs.get_mut(&id) {
@@ -114,10 +197,10 @@ impl Store {
         }
     }
 
-    fn locate(&self, key: &Key) -> Option<(PackId, Entry, Arc<Mmap>)> {
+    fn locate(&self, key: &Key, among: impl RangeBounds<PackId>) -> Option<(PackId, Entry, Arc<Mmap>)> {
         let mut catalogue = self.catalogue.lock();
         self.refresh(&mut catalogue);
-        catalogue.packs.iter_mut().rev().find_map(|(&id, pack)| {
+        catalogue.packs.range_mut(among).rev().find_map(|(&id, pack)| {
             let found = self.search(id, pack, key).inspect_err(|error| self.give_up(id, pack, error));
             found.ok()?.map(|(entry, mapping)| (id, entry, mapping))
         })

@@ -57,10 +57,7 @@ pub fn stats(cache: &Path) -> io::Result<Stats> {
 /// Checks every pack of `cache` against its checksums, and changes nothing.
 pub fn verify(cache: &Path) -> io::Result<Verdict> {
     let folder = Folder::of_cache(cache);
-    let check = |id| {
-        let (index, pack) = (folder.index(id)?, folder.map(id)?);
-        index.entries().iter().try_for_each(|entry| entry.verify(&pack).map(drop))
-    };
+    let check = |id| folder.index(id)?.verify(&folder.map(id)?);
     let mut verdict = Verdict::default();
     for id in folder.by_use()?.into_iter().map(|pack| pack.id) {
         match check(id) {

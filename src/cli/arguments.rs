@@ -13,6 +13,8 @@ use super::convert::{self, ConvertFlags};
 use super::dropin::{BSPC_HELP, Q3MAP2_HELP};
 use super::init::{self, InitFlags};
 use super::inspect::{self, InspectFlags};
+use super::project::pack::{self, PackFlags};
+use super::project::{ProjectFlags, RemoteFlags};
 use crate::build::{Profile, Target};
 
 const EXAMPLES: &str = "\
@@ -64,7 +66,12 @@ pub enum Command {
     Init(InitFlags),
     /// Compile maps, and return when their output is finished
     #[command(after_help = BUILD_EXAMPLES)]
-    Build(BuildFlags),
+    Build {
+        #[command(flatten)]
+        flags: BuildFlags,
+        #[command(flatten)]
+        project: ProjectFlags,
+    },
     /// Compile maps, and again at each save, until Ctrl-C
     #[command(after_help = WATCH_EXAMPLES)]
     Watch {
@@ -83,6 +90,12 @@ pub enum Command {
     /// Write a map in another dialect
     #[command(after_help = convert::EXAMPLES)]
     Convert(ConvertFlags),
+    /// Build maps, and put them in archives with the game files that they need
+    #[command(after_help = pack::EXAMPLES)]
+    Pack(PackFlags),
+    /// What each job of `--executor slurm` runs
+    #[command(hide = true)]
+    SlurmJob { order: PathBuf },
     /// Show the daemon, and the maps that it holds
     Status,
     /// Stop the daemon, once it has saved its work to the cache
@@ -154,6 +167,9 @@ pub struct BuildFlags {
     /// Threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<usize>,
+    /// What maps that build side by side may take together [default: 1.5GB]
+    #[arg(long, value_name = "SIZE")]
+    pub memory: Option<ByteSize>,
     /// Fail a map that has warnings
     #[arg(long)]
     pub deny_warnings: bool,
@@ -165,6 +181,8 @@ pub struct BuildFlags {
     pub no_cache: bool,
     #[command(flatten)]
     pub cache: CacheFlags,
+    #[command(flatten)]
+    pub remote: RemoteFlags,
 }
 
 #[derive(Args, Default)]

@@ -1,8 +1,9 @@
-//! `build` and `watch`.
+//! Finds maps, and has them built: by the daemon, or else here.
 
 use std::io;
 use std::mem::ManuallyDrop;
 use std::num::NonZeroU64;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::arguments::BuildFlags;
@@ -14,16 +15,16 @@ use crate::build::Report;
 use crate::daemon::{self, Connection, Endpoint, Pool, Reply, Sources, Task, output_clashes};
 use crate::support::Diagnostic;
 
-pub fn build(flags: &BuildFlags, json: bool) -> Outcome {
-    let options = Context::load(&flags.cache)?.build(flags)?;
-    let Sources { maps, warnings, .. } = find_maps(&options)?;
+/// There is at least one.
+pub fn maps_to_build(options: &BuildOptions) -> Result<Vec<PathBuf>, Failure> {
+    let Sources { maps, warnings, .. } = find_maps(options)?;
     diagnostics::show(&warnings, None);
     if maps.is_empty() {
         let roots: Vec<_> = options.roots.iter().map(|root| root.display().to_string()).collect();
         let error = Diagnostic::error("no-maps", format!("there is no .map file in {}", roots.join(" or ")));
         return Err(Failure::usage(error.hint("name a map or a folder of maps: hotbrush build maps/")));
     }
-    execute(Task::Build { maps, settings: options.settings }, options.daemon, json, None)
+    Ok(maps)
 }
 
 pub fn watch(flags: &BuildFlags, poll_ms: Option<NonZeroU64>, play: bool, json: bool) -> Outcome {
@@ -31,35 +32,30 @@ pub fn watch(flags: &BuildFlags, poll_ms: Option<NonZeroU64>, play: bool, json: 
     let options = context.build(flags)?;
     let maps = find_maps(&options)?.maps;
     let engine = play.then(|| context.engine(&options.settings.bases)).transpose()?;
-    let player = engine.map(|engine| Player::start(engine, maps));
+    let mut player = engine.map(|engine| Player::start(engine, maps));
     let poll = poll_ms.or(options.poll_ms).map(|ms| Duration::from_millis(ms.get()));
-    execute(
-        Task::Watch { roots: options.roots, settings: options.settings, poll },
-        options.daemon,
-        json,
-        player,
-    )
+    let mut reporter = Reporter::new(json, true);
+    let task = Task::Watch { roots: options.roots, settings: options.settings, poll };
+    carry_out(task, options.daemon, &mut |reply| {
+        if let (Some(player), Reply::Report(report)) = (&mut player, &reply) {
+            player.hear(report);
+        }
+        reporter.show(reply)
+    })?;
+    Ok(reporter.finish())
 }
 
 fn find_maps(options: &BuildOptions) -> Result<Sources, Failure> {
     let sources = Sources::find(&options.roots);
-    match output_clashes(&sources.maps, options.settings.out.as_deref()).into_iter().next() {
+    match output_clashes(&sources.maps, &options.settings).into_iter().next() {
         Some((_, error)) => Err(Failure::usage(error)),
         None => Ok(sources),
     }
 }
 
-fn execute(task: Task, use_daemon: bool, json: bool, mut player: Option<Player>) -> Outcome {
-    let watching = matches!(task, Task::Watch { .. });
-    let mut reporter = Reporter::new(json, watching);
-    carry_out(task, use_daemon, &mut |reply| {
-        if let (Some(player), Reply::Report(report)) = (&mut player, &reply) {
-            player.hear(report);
-        }
-        // With nobody reading, a watch has no purpose left; a build still has its outputs to write.
-        reporter.show(reply).or_else(|error| if watching { Err(error) } else { Ok(()) })
-    })?;
-    Ok(reporter.finish())
+/// With nobody reading, a watch has no purpose left; a build still has its outputs to write.
+pub fn execute(task: Task, use_daemon: bool, reporter: &mut Reporter) -> Result<(), Failure> {
+    carry_out(task, use_daemon, &mut |reply| reporter.show(reply).or(Ok(())))
 }
 
 /// Runs a task on one map, and returns its report. `show` gets the other replies.

@@ -11,6 +11,7 @@ use toml::Spanned;
 
 use super::Failure;
 use super::arguments::Stage;
+use super::project::{OverrideKeys, PackKeys, RemoteKeys, SlurmKeys};
 use crate::build::{Profile, Target};
 use crate::source::Translations;
 use crate::support::Diagnostic;
@@ -31,10 +32,15 @@ pub struct Keys {
     pub profile: Option<Profile>,
     pub target: Option<Target>,
     pub jobs: Option<Spanned<usize>>,
+    pub memory: Option<ByteSize>,
     pub deny_warnings: bool,
     pub daemon: Option<bool>,
     pub watch: WatchKeys,
     pub cache: CacheKeys,
+    pub remote: RemoteKeys,
+    pub slurm: SlurmKeys,
+    pub pack: PackKeys,
+    pub r#override: Vec<OverrideKeys>,
     pub dialects: Translations,
 }
 

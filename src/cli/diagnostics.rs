@@ -89,7 +89,7 @@ fn draw<'a>(diagnostic: &Diagnostic, file: Option<&Path>, line: Option<String>) 
 }
 
 /// What to type into an editor's "find brush" and "go to" boxes.
-fn place(diagnostic: &Diagnostic) -> Option<String> {
+pub fn place(diagnostic: &Diagnostic) -> Option<String> {
     // Adding zero turns -0 into 0.
     let rounded = |position: [f64; 3]| position.map(|value| (value * 100.0).round() / 100.0 + 0.0);
     let parts = [

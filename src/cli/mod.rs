@@ -16,6 +16,7 @@ mod inspect;
 mod markup;
 mod options;
 mod play;
+mod project;
 mod reporter;
 mod terminal;
 mod trail;
@@ -53,7 +54,9 @@ pub fn run() -> ExitCode {
     let Arguments { command, json } = Arguments::parse_from(dropin::arguments());
     let outcome = match command {
         Command::Init(flags) => init::run(&flags, json),
-        Command::Build(flags) => compile::build(&flags, json),
+        Command::Build { flags, project } => project::build(&flags, &project, json),
+        Command::Pack(flags) => project::pack::run(&flags, json),
+        Command::SlurmJob { order } => project::slurm::work(&order),
         Command::Watch { flags, poll, play } => compile::watch(&flags, poll, play, json),
         Command::Inspect(flags) => inspect::run(&flags, json),
         Command::Convert(flags) => convert::run(&flags, json),

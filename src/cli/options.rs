@@ -26,6 +26,8 @@ pub struct BuildOptions {
     pub roots: Vec<PathBuf>,
     pub settings: Settings,
     pub daemon: bool,
+    /// More options for Slurm's `sbatch`.
+    pub sbatch: Vec<String>,
     pub poll_ms: Option<NonZeroU64>,
 }
 
@@ -38,7 +40,7 @@ pub struct CacheOptions {
 /// The places that settings come from, other than flags.
 pub struct Context {
     here: PathBuf,
-    config: Config,
+    pub(super) config: Config,
 }
 
 /// Says what is wrong with a path, if anything is.
@@ -84,24 +86,26 @@ impl Context {
         let roots = self.paths(&flags.paths, &keys.maps, check_root)?;
         let cache = self.cache(&flags.cache);
         let cached = !flags.no_cache && (flags.cache.folder.is_some() || keys.cache.enabled != Some(false));
-        let runs =
-            |stage| flags.stages.as_ref().or(keys.stages.as_ref()).is_none_or(|all| all.contains(&stage));
         let settings = Settings {
             bases: self.bases(&flags.bases)?,
             out: self.paths(flags.out.as_slice(), keys.out.as_slice(), check_out)?.pop(),
-            stages: Stages { vis: runs(Stage::Vis), light: runs(Stage::Light), aas: runs(Stage::Aas) },
+            stages: flags.stages.as_deref().or(keys.stages.as_deref()).map(stages).unwrap_or_default(),
             profile: flags.profile.or(keys.profile).unwrap_or_default(),
             target: flags.target.or(keys.target),
             jobs: self.jobs(flags.jobs)?,
             deny_warnings: flags.deny_warnings || keys.deny_warnings,
             cache: cache.folder.filter(|_| cached),
             cache_limit: cache.limit,
+            remote: self.remote(&flags.remote, cached)?,
+            memory: flags.memory.or(keys.memory).map(|size| size.as_u64()),
+            overrides: self.overrides(flags)?,
             translations: self.translations(),
         };
         Ok(BuildOptions {
             roots: if roots.is_empty() { vec![self.here.clone()] } else { roots },
             settings,
             daemon: !flags.no_daemon && keys.daemon != Some(false),
+            sbatch: keys.slurm.options.clone(),
             poll_ms: keys.watch.poll_ms,
         })
     }
@@ -126,7 +130,7 @@ impl Context {
     }
 
     /// The paths in `flags`, or else those in `keys`, each of which must pass `check`.
-    fn paths(
+    pub(super) fn paths(
         &self,
         flags: &[PathBuf],
         keys: &[Spanned<PathBuf>],
@@ -158,23 +162,28 @@ impl Context {
     }
 
     /// A usage error, about the settings file at `offset` or else about a flag.
-    fn refuse(&self, offset: Option<usize>, code: &str, message: String) -> Failure {
+    pub(super) fn refuse(&self, offset: Option<usize>, code: &str, message: String) -> Failure {
         let error = Diagnostic::error(code, message);
         Failure::usage(if offset.is_some() { self.config.locate(offset, error) } else { error })
     }
 }
 
-fn check_root(path: &Path) -> Result<(), String> {
+pub(super) fn stages(named: &[Stage]) -> Stages {
+    let runs = |stage| named.contains(&stage);
+    Stages { vis: runs(Stage::Vis), light: runs(Stage::Light), aas: runs(Stage::Aas) }
+}
+
+pub(super) fn check_root(path: &Path) -> Result<(), String> {
     let metadata = path.metadata().map_err(|error| error.to_string())?;
     let usable = metadata.is_dir() || (metadata.is_file() && has_extension(path, &["map", "bsp"]));
     if usable { Ok(()) } else { Err("this is not a .map, a .bsp or a folder".into()) }
 }
 
-fn check_base(path: &Path) -> Result<(), String> {
+pub(super) fn check_base(path: &Path) -> Result<(), String> {
     if path.is_dir() { Ok(()) } else { Err("there is no such game folder".into()) }
 }
 
-fn check_out(path: &Path) -> Result<(), String> {
+pub(super) fn check_out(path: &Path) -> Result<(), String> {
     if path.is_file() { Err("outputs need a folder, and this is a file".into()) } else { Ok(()) }
 }
 

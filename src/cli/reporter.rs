@@ -8,6 +8,7 @@ use anstyle::AnsiColor;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::diagnostics;
+use super::project::{annotations, summary};
 use super::terminal::{self, count, short_path};
 use crate::build::Report;
 use crate::daemon::Reply;
@@ -24,6 +25,10 @@ pub struct Reporter {
     bars: BTreeMap<PathBuf, ProgressBar>,
     /// The warnings that each map last built with. A mapper need not read them again at each save.
     known: BTreeMap<PathBuf, Vec<(String, String)>>,
+    /// Also print each problem as GitHub reads it.
+    pub annotates: bool,
+    /// All so far, unless watching.
+    pub reports: Vec<Report>,
     built: usize,
     failed: usize,
 }
@@ -31,7 +36,17 @@ pub struct Reporter {
 impl Reporter {
     pub fn new(json: bool, watching: bool) -> Self {
         let progress = (!json && io::stderr().is_terminal()).then(MultiProgress::new);
-        Self { json, watching, progress, bars: BTreeMap::new(), known: BTreeMap::new(), built: 0, failed: 0 }
+        Self {
+            json,
+            watching,
+            progress,
+            bars: BTreeMap::new(),
+            known: BTreeMap::new(),
+            annotates: false,
+            reports: Vec::new(),
+            built: 0,
+            failed: 0,
+        }
     }
 
     /// Fails if stdout is closed.
@@ -41,7 +56,11 @@ impl Reporter {
             Reply::Progress { map, stage, done, total } => self.advance(map, stage, done, total),
             Reply::Notice(notice) => {
                 self.failed += usize::from(notice.is_error());
-                self.above_bars(|| diagnostics::show(&[notice], None));
+                let notices = [notice];
+                self.above_bars(|| diagnostics::show(&notices, None));
+                if self.annotates {
+                    self.above_bars(|| annotations::show(&notices, None));
+                }
             }
             Reply::Watching { maps } if !self.json => {
                 let text = format!("{}; Ctrl-C stops", count(maps, "map"));
@@ -55,7 +74,8 @@ impl Reporter {
     /// Sums up, and returns whether everything was built.
     pub fn finish(self) -> bool {
         if !self.json && !self.watching && self.built + self.failed > 1 {
-            let _ = terminal::print(&format!("{} built, {} failed.", count(self.built, "map"), self.failed));
+            let (table, built) = (summary::table(&self.reports), count(self.built, "map"));
+            let _ = terminal::print(&format!("{table}{built} built, {} failed.", self.failed));
         }
         self.failed == 0
     }
@@ -89,6 +109,10 @@ impl Reporter {
         self.bars.remove(&report.map);
         self.built += usize::from(report.ok && report.finished);
         self.failed += usize::from(!report.ok);
+        self.reports.extend((!self.watching).then(|| report.clone()));
+        if self.annotates {
+            self.above_bars(|| annotations::show(&report.diagnostics, Some(&report.map)));
+        }
         if self.json {
             for path in report.outputs.iter_mut().chain([&mut report.map]) {
                 *path = path.to_string_lossy().into_owned().into();

@@ -10,6 +10,7 @@ mod protocol;
 mod server;
 mod session;
 mod sources;
+mod together;
 mod watch;
 mod watched;
 mod watcher;

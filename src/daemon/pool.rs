@@ -22,8 +22,8 @@ const CLOSE_WITHIN: Duration = Duration::from_secs(60);
 
 /// Maps, and what they share.
 pub struct Pool {
-    compiler: Compiler,
-    spare: usize,
+    pub(super) compiler: Compiler,
+    pub(super) spare: usize,
     state: Mutex<State>,
     farewells: Receiver<Diagnostic>,
 }
@@ -45,6 +45,7 @@ impl Pool {
 
     /// The worker for `map`, started if need be.
     pub(super) fn worker(&self, map: &Path, settings: &Settings) -> std::io::Result<Arc<Worker>> {
+        let settings = &settings.for_map(map);
         let mut state = self.state.lock();
         let farewell =
             state.farewell.clone().ok_or_else(|| std::io::Error::other("the daemon is stopping"))?;

@@ -23,6 +23,7 @@ pub struct Greeting {
 
 /// What a client asks.
 #[derive(Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each connection")]
 pub enum Command {
     Run(Task),
     Status,
@@ -80,6 +81,8 @@ pub struct MapStatus {
     pub map: String,
     pub profile: Profile,
     pub building: bool,
+    /// Its last build came from the cache, and it is getting ready for an edit.
+    pub warming: bool,
     pub watched: bool,
     /// Builds that ran to their end.
     pub builds: usize,
@@ -139,8 +142,7 @@ impl Message for Command {
             }
             Task::Stage { map, settings, .. } => (std::slice::from_mut(map), settings),
         };
-        let folders = settings.bases.iter_mut().chain(&mut settings.out).chain(&mut settings.cache);
-        paths.iter_mut().chain(folders).for_each(visit);
+        paths.iter_mut().chain(settings.paths_mut()).for_each(visit);
     }
 }
 

@@ -4,11 +4,12 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use crossbeam_channel::Receiver;
 
-use super::worker::{Job, News};
-use super::{Pool, Reply, Task, watch};
+use super::worker::{Job, News, Worker};
+use super::{Pool, Reply, Task, together, watch};
 use crate::build::{Event, Recipe, Settings};
 use crate::support::Cancel;
 
@@ -18,24 +19,22 @@ pub type Client<'a> = &'a mut dyn FnMut(Reply) -> io::Result<()>;
 /// Runs `task` to its end, or until `client` fails or `hangup` closes; whatever it had started is then cancelled.
 pub fn run(pool: &Pool, task: Task, hangup: &Receiver<()>, client: Client) -> io::Result<()> {
     let outcome = match task {
-        // One map at a time: each uses every core, and together they would only need more memory.
-        Task::Build { maps, settings } => {
-            maps.iter().try_for_each(|map| build(pool, map, &settings, None, client))
-        }
-        Task::Stage { map, settings, recipe } => build(pool, &map, &settings, Some(recipe), client),
+        Task::Build { maps, settings } => together::build(pool, &maps, &settings, client),
+        Task::Stage { map, settings, recipe } => build(pool, &map, &settings, Some(recipe), client).map(drop),
         Task::Watch { roots, settings, poll } => watch::run(pool, roots, settings, poll, hangup, client),
     };
     pool.trim();
     outcome.and_then(|()| client(Reply::Done))
 }
 
-fn build(
+/// Builds one map, and returns its worker, which may still be saving.
+pub fn build(
     pool: &Pool,
     map: &Path,
     settings: &Settings,
     recipe: Option<Recipe>,
     client: Client,
-) -> io::Result<()> {
+) -> io::Result<Arc<Worker>> {
     let worker = pool.worker(map, settings)?;
     let (sender, inbox) = crossbeam_channel::unbounded();
     let cancel = Cancel::default();
@@ -51,7 +50,7 @@ fn build(
                 if recipe.is_none() {
                     worker.persist();
                 }
-                return answered;
+                return answered.map(|()| worker);
             }
         }
     }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::build::Settings;
 use crate::support::Diagnostic;
 
 /// What lies under some paths.
@@ -85,14 +86,16 @@ pub fn is_same_name(given: &Path, reported: &Path) -> bool {
 /// Each of `maps` whose outputs would overwrite those of an earlier one, with the error to show.
 pub fn output_clashes<'a>(
     maps: impl IntoIterator<Item = &'a PathBuf>,
-    out: Option<&Path>,
+    settings: &Settings,
 ) -> Vec<(&'a PathBuf, Diagnostic)> {
     let mut owners = BTreeMap::new();
     let clash = |map: &'a PathBuf| {
         let stem = map.file_stem().unwrap_or_default();
         // Windows and macOS take names that differ only in case for one file.
         let stem = if cfg!(target_os = "linux") { stem.to_owned() } else { lower_case(Some(stem)).into() };
-        let owner = *owners.entry((out.is_none().then(|| real_folder(map)), stem)).or_insert(map);
+        let outputs = settings.for_map(map).out.map(|out| out.join(&stem));
+        let folder = real_folder(outputs.as_ref().unwrap_or(map));
+        let owner = *owners.entry((folder, stem)).or_insert(map);
         (owner != map).then(|| {
             let message = format!("{} and {} would write the same files", owner.display(), map.display());
             (

@@ -183,7 +183,7 @@ impl Watch<'_> {
     fn adopt(&mut self, found: &[PathBuf], cause: Cause) -> io::Result<()> {
         self.maps.retain(|source, map| !map.is_lost() || found.contains(source));
         let new = found.iter().filter(|source| !self.maps.contains_key(*source));
-        let clashes = output_clashes(self.maps.keys().chain(new), self.settings.out.as_deref());
+        let clashes = output_clashes(self.maps.keys().chain(new), &self.settings);
         let reported = std::mem::take(&mut self.clashing);
         for (source, error) in clashes {
             if !reported.contains(source) {

@@ -41,6 +41,9 @@ enum Order {
     Build(Job),
     /// The sender is dropped when it is done.
     Persist(Sender<()>),
+    /// Takes the warnings that no report has carried.
+    Confess(Sender<Diagnostic>),
+    Warm(Cancel),
     Close,
 }
 
@@ -56,6 +59,8 @@ pub struct Worker {
 struct Activity {
     /// The running job's, then those of the jobs behind it.
     jobs: Vec<Cancel>,
+    /// Cancelled by any other order, and when it ends.
+    warming: Option<Cancel>,
     watchers: usize,
     builds: usize,
     cancelled: usize,
@@ -86,21 +91,37 @@ impl Worker {
     pub fn build(&self, job: Job) {
         // The lock keeps `jobs` in the order of the queue.
         let mut activity = self.activity.lock();
+        activity.warming.iter().for_each(Cancel::cancel);
         activity.jobs.push(job.cancel.clone());
         let _ = self.orders.send(Order::Build(job));
     }
 
     /// Saves to the cache without waiting for idleness. The channel closes when that is done.
     pub fn persist(&self) -> Receiver<()> {
+        self.activity.lock().warming.iter().for_each(Cancel::cancel);
         let (saving, saved) = crossbeam_channel::bounded(0);
         let _ = self.orders.send(Order::Persist(saving));
         saved
     }
 
+    /// Uses the time until the next order to get ready for an edit, if the last build came from the cache.
+    pub fn warm(&self) {
+        let cancel = Cancel::default();
+        self.activity.lock().warming.replace(cancel.clone()).iter().for_each(Cancel::cancel);
+        let _ = self.orders.send(Order::Warm(cancel));
+    }
+
+    /// Waits for the orders so far, and returns the warnings that would have gone with the next report.
+    pub fn take_warnings(&self) -> Vec<Diagnostic> {
+        let (sender, warnings) = crossbeam_channel::unbounded();
+        let _ = self.orders.send(Order::Confess(sender));
+        warnings.iter().collect()
+    }
+
     /// Cancels every job and ends the thread, even if others still hold the handle.
     pub fn close(&self) {
         let activity = self.activity.lock();
-        activity.jobs.iter().for_each(Cancel::cancel);
+        activity.jobs.iter().chain(&activity.warming).for_each(Cancel::cancel);
         let _ = self.orders.send(Order::Close);
     }
 
@@ -116,11 +137,18 @@ impl Worker {
             map: self.map.display().to_string(),
             profile: self.settings.profile,
             building: !activity.jobs.is_empty(),
+            warming: activity.warming.as_ref().is_some_and(|warming| warming.check().is_ok()),
             watched: activity.watchers > 0,
             builds: activity.builds,
             cancelled: activity.cancelled,
             ok: activity.ok,
         }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.activity.lock().warming.iter().for_each(Cancel::cancel);
     }
 }
 
@@ -148,6 +176,8 @@ impl State {
             match inbox.recv_timeout(if self.unsaved { PERSIST_AFTER } else { Duration::MAX }) {
                 Ok(Order::Build(job)) => self.build(&job),
                 Ok(Order::Persist(_saving)) => self.persist(),
+                Ok(Order::Confess(hearer)) => self.warnings.drain(..).for_each(|it| drop(hearer.send(it))),
+                Ok(Order::Warm(cancel)) => self.warm(&cancel),
                 Err(RecvTimeoutError::Timeout) => self.persist(),
                 Ok(Order::Close) | Err(RecvTimeoutError::Disconnected) => break,
             }
@@ -197,6 +227,14 @@ impl State {
         }
         (job.listener)(News::Ended { report, asset_folders });
         tracing::debug!(map = ?self.map, ok, ms, "built");
+    }
+
+    fn warm(&mut self, cancel: &Cancel) {
+        if cancel.check().is_ok() {
+            // The next build meets the same panic, and reports it.
+            let _ = self.guarded(|builder| builder.warm(cancel));
+        }
+        cancel.cancel();
     }
 
     fn persist(&mut self) {

@@ -95,7 +95,9 @@ impl Pass {
         };
         let done: Vec<_> = work.par_iter().with_max_len(8).filter_map(light).collect();
         let is_whole = done.len() == work.len();
-        self.tally = Tally { computed: work.len(), reused: tiles.len() - work.len() };
+        let is_recalled = |at: usize| recalled(&tiles[at], &setting, saved).is_some();
+        let computed = work.iter().filter(|(at, known)| known.is_some() || !is_recalled(*at)).count();
+        self.tally = Tally { computed, reused: tiles.len() - computed };
         for (id, differs, sums) in done {
             changed.extend(differs.then_some(id));
             self.sums.insert(id, (self.updates, sums));

@@ -64,6 +64,13 @@ pub fn lump(aas: &[u8], number: usize) -> &[u8] {
     &aas[start as usize..][..length as usize]
 }
 
+/// Whether `aas` is as [`write`] left it.
+pub fn lacks_stamp(aas: &[u8]) -> bool {
+    let mut zero = [0; 4];
+    scramble(&mut zero);
+    aas.get(CHECKSUM_AT..).is_some_and(|rest| rest.starts_with(&zero))
+}
+
 /// The file, with a checksum of zero.
 pub fn write(navigation: &Navigation) -> Vec<u8> {
     let mut file = File::new();

@@ -4,6 +4,7 @@ pub mod aas;
 pub mod cm;
 pub mod ibsp;
 pub mod map;
+pub mod package;
 mod print;
 pub mod proc;
 mod scan;

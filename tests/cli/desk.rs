@@ -76,6 +76,12 @@ impl Desk {
         command.args(arguments.split_whitespace()).current_dir(self.game.root());
         command.env("HOTBRUSH_SOCKET", self.socket()).env("HOME", self.home.path());
         command.env_remove("XDG_CACHE_HOME").env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+        // A test's remotes are on loopback, and get none of the developer's credentials.
+        command.env("NO_PROXY", "*").env("no_proxy", "*");
+        let is_private = |name: &String| name.starts_with("AWS_") || name == "HOTBRUSH_TOKEN";
+        for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(is_private) {
+            command.env_remove(name);
+        }
         command
     }
 

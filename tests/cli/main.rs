@@ -164,7 +164,7 @@ fn every_key_in_the_shipped_settings_is_accepted() {
         |line: &'static str| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line);
     let lines: Vec<_> = include_str!("../../config.toml").lines().map(uncomment).collect();
     desk.game.write("config.toml", lines.join("\n"));
-    assert!(computed(&desk.build("--base .")) > 0);
+    assert!(computed(&desk.build("--base . --remote=")) > 0);
     assert!(desk.holds("build/maps/test.bsp", "first"));
 }
 

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use glam::{Vec2, Vec3};
 pub(super) use script::{Definition, Script, Scripts};
+pub(super) use sky::BOX_SIDES;
 
 use self::arguments::Arguments;
 use self::sky::{Patch, SkyLight};

@@ -22,14 +22,14 @@ fn used(game: &Game) -> Library {
     library
 }
 
-/// Whether `change` makes a library stale, and the input that then differs.
+/// Whether `change` makes a library stale, and the file by which it then differs.
 fn after<T>(change: impl FnOnce(&Game) -> T) -> (bool, Option<String>) {
     let game = game();
     let library = used(&game);
     let reads = library.reads();
     assert!(!library.is_stale());
     change(&game);
-    (library.is_stale(), game.open_folders(&["", "mod"]).first_difference(&reads))
+    (library.is_stale(), game.open_folders(&["", "mod"]).differences(reads).next())
 }
 
 fn after_writing(name: &str, bytes: impl AsRef<[u8]>) -> (bool, Option<String>) {
@@ -43,20 +43,26 @@ fn changed(input: &str) -> (bool, Option<String>) {
 #[test]
 fn edited_deleted_and_shadowed_files_are_changes() {
     let other = tga(2, 2, [3; 3]);
-    assert_eq!(after_writing("scripts/a.shader", SCRIPT.replace("100", "200")), changed("textures/a/lamp"));
-    assert_eq!(after_writing("textures/a/lamp.tga", &other), changed("textures/a/lamp"));
-    assert_eq!(after_writing("m.pk3", zip(&[("textures/a/wall.tga", &other)])), changed("textures/a/wall"));
-    assert_eq!(after_writing("z.pk3", zip(&[("textures/a/wall.tga", &other)])), changed("textures/a/wall"));
-    assert_eq!(after_writing("z.pk3dir/textures/a/wall.tga", &other), changed("textures/a/wall"));
-    assert_eq!(after_writing("mod/textures/a/wall.tga", &other), changed("textures/a/wall"));
+    assert_eq!(after_writing("scripts/a.shader", SCRIPT.replace("100", "200")), changed("scripts/a.shader"));
+    assert_eq!(after_writing("textures/a/lamp.tga", &other), changed("textures/a/lamp.tga"));
+    assert_eq!(
+        after_writing("m.pk3", zip(&[("textures/a/wall.tga", &other)])),
+        changed("textures/a/wall.tga")
+    );
+    assert_eq!(
+        after_writing("z.pk3", zip(&[("textures/a/wall.tga", &other)])),
+        changed("textures/a/wall.tga")
+    );
+    assert_eq!(after_writing("z.pk3dir/textures/a/wall.tga", &other), changed("textures/a/wall.tga"));
+    assert_eq!(after_writing("mod/textures/a/wall.tga", &other), changed("textures/a/wall.tga"));
     assert_eq!(after(|game| fs::remove_file(game.path("m.pk3"))), changed("textures/a/wall"));
     assert_eq!(after(|game| fs::remove_dir_all(game.path("textures"))), changed("textures/a/lamp"));
 }
 
 #[test]
 fn the_arrival_of_something_missing_is_a_change() {
-    assert_eq!(after_writing("textures/B/Missing.PNG", ""), changed("textures/b/missing"));
-    assert_eq!(after_writing("scripts/new.shader", "textures/a/wall { }"), changed("textures/a/wall"));
+    assert_eq!(after_writing("textures/B/Missing.PNG", ""), changed("textures/b/missing.png"));
+    assert_eq!(after_writing("scripts/new.shader", "textures/a/wall { }"), changed("scripts/new.shader"));
     assert_eq!(after_writing("models/missing.md3", ""), changed("models/missing.md3"));
     assert_eq!(after_writing("def/new.def", ""), changed("def/*.def"));
 }
@@ -69,7 +75,7 @@ fn an_edit_that_keeps_size_and_time_is_a_change() {
         game.write("textures/a/lamp.tga", tga(2, 2, [9; 3]));
         fs::File::options().write(true).open(path).unwrap().set_modified(modified).unwrap();
     };
-    assert_eq!(after(edit), changed("textures/a/lamp"));
+    assert_eq!(after(edit), changed("textures/a/lamp.tga"));
 }
 
 #[test]
@@ -91,7 +97,7 @@ fn an_edit_to_another_shader_matters_only_if_it_moves_a_warning() {
     let (game, misspelt) = (game(), SCRIPT.replace("surface", "surfice"));
     let reads = used(game.write("scripts/a.shader", &misspelt)).reads();
     let library = game.write("scripts/a.shader", longer(&misspelt)).open();
-    assert_eq!(library.first_difference(&reads).unwrap(), "textures/a/lamp");
+    assert_eq!(library.differences(reads).next().unwrap(), "scripts/a.shader");
 }
 
 #[test]
@@ -107,7 +113,7 @@ fn a_file_that_arrived_before_it_was_named_is_found() {
 fn checking_a_record_is_enough_to_notice_later_changes() {
     let game = game();
     let (reads, library) = (used(&game).reads(), game.open());
-    assert_eq!(library.first_difference(&reads), None);
+    assert_eq!(library.differences(reads).next(), None);
     game.write("textures/a/lamp.tga", tga(4, 4, [0; 3]));
     assert!(library.is_stale());
 }
@@ -128,7 +134,7 @@ fn a_build_that_lost_an_archive_midway_does_not_pass_for_a_sound_one() {
     game.pack("m.pk3", &[("textures/a/wall.tga", &tga(2, 2, [7; 3]))]);
     assert_eq!(codes(&library.material(b"textures/a/wall")), ["damaged-image"]);
     let restored = game.write("m.pk3", archive).open();
-    assert_eq!(restored.first_difference(&library.reads()).unwrap(), "textures/a/wall");
+    assert_eq!(restored.differences(library.reads()).next().unwrap(), "textures/a/wall.tga");
 }
 
 #[test]
@@ -141,7 +147,7 @@ fn the_repair_of_an_archive_is_a_change_though_its_directory_is_the_same() {
     assert_eq!(codes(&library.material(b"textures/a/wall")), ["damaged-image"]);
     let reads = library.reads();
     let repaired = game.write("m.pk3", sound).open();
-    assert!(library.is_stale() && repaired.first_difference(&reads).is_some());
+    assert!(library.is_stale() && repaired.differences(reads).next().is_some());
     assert!(repaired.material(b"textures/a/wall").problems.is_empty());
 }
 

@@ -1,0 +1,172 @@
+//! `pack`: builds maps, and puts their outputs and the game files that they need into archives.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+
+use bstr::{BString, ByteSlice};
+use clap::Args;
+use serde_json::json;
+
+use crate::assets::{Library, Needs, Shelf};
+use crate::build::{Report, Settings, game_folders};
+use crate::cli::arguments::BuildFlags;
+use crate::cli::compile::{execute, maps_to_build};
+use crate::cli::options::Context;
+use crate::cli::reporter::Reporter;
+use crate::cli::terminal::{self, count, printable, short_path};
+use crate::cli::{Failure, Outcome, diagnostics};
+use crate::daemon::{Task, has_extension};
+use crate::output::package;
+use crate::support::{Diagnostic, replace};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  hotbrush pack maps/arena.map --base ~/quake3/baseq3     writes maps/arena.pk3
+  hotbrush pack maps/ --profile release --to dist/mappack.pk3";
+
+#[derive(Args)]
+pub struct PackFlags {
+    #[command(flatten)]
+    build: BuildFlags,
+    /// Put all the maps in this one archive [default: one for each map, beside its outputs]
+    #[arg(long, value_name = "FILE")]
+    to: Option<PathBuf>,
+    /// A game folder that players already have; repeatable [default: every --base]
+    #[arg(long, value_name = "DIR")]
+    shipped: Vec<PathBuf>,
+}
+
+/// What goes into one archive, and what does not.
+#[derive(Default)]
+struct Contents {
+    files: BTreeMap<String, BString>,
+    shipped: BTreeSet<String>,
+    missing: BTreeSet<String>,
+}
+
+pub fn run(flags: &PackFlags, json: bool) -> Outcome {
+    let context = Context::load(&flags.build.cache)?;
+    let (options, shipped) = (context.build(&flags.build)?, context.shipped(&flags.shipped)?);
+    let maps = maps_to_build(&options)?;
+    let refuse = |message| Err(Failure::usage(Diagnostic::error("bad-path", message)));
+    if maps.iter().any(|map| !has_extension(map, &["map"])) {
+        return refuse("only sources can be packed, and not a .bsp");
+    }
+    if flags.to.as_ref().is_some_and(|archive| !has_extension(archive, &["pk3", "pk4"])) {
+        return refuse("--to must name a .pk3 or .pk4 file");
+    }
+    let mut reporter = Reporter::new(json, false);
+    execute(Task::Build { maps, settings: options.settings.clone() }, options.daemon, &mut reporter)?;
+
+    let mut archives = BTreeMap::<_, Vec<_>>::new();
+    for report in &reporter.reports {
+        let beside = || report.outputs.first().unwrap_or(&report.map).with_extension("pk3");
+        archives
+            .entry(flags.to.as_ref().map_or_else(beside, |to| context.resolve(to)))
+            .or_default()
+            .push(report);
+    }
+    let (shelf, mut packed) = (Shelf::default(), true);
+    for (archive, reports) in archives.iter().filter(|(_, reports)| reports.iter().all(|report| report.ok)) {
+        let mut contents = Contents::default();
+        let written = reports
+            .iter()
+            .try_for_each(|report| {
+                contents.add(report, &options.settings.for_map(&report.map), &shipped, &shelf)
+            })
+            .and_then(|()| contents.write(archive));
+        match written {
+            Ok(()) => contents.describe(archive, json),
+            Err(error) => {
+                let error = Diagnostic::error("cannot-pack", format!("the archive is not written: {error}"));
+                diagnostics::show(&[error], Some(archive));
+                packed = false;
+            }
+        }
+    }
+    Ok(packed && reporter.reports.iter().all(|report| report.ok))
+}
+
+impl Contents {
+    fn add(
+        &mut self,
+        report: &Report,
+        settings: &Settings,
+        shipped: &[PathBuf],
+        shelf: &Shelf,
+    ) -> io::Result<()> {
+        let library = Library::open(&game_folders(&report.map, &settings.bases), shelf);
+        let mut needs = Needs::new(&library);
+        for output in report.outputs.iter().filter(|output| !has_extension(output, &["prt"])) {
+            let (name, bytes) =
+                (output.file_name().unwrap_or_default().as_encoded_bytes(), fs::read(output)?);
+            if has_extension(output, &["pk3", "pk4"]) {
+                package::members(&bytes)?
+                    .into_iter()
+                    .try_for_each(|(name, bytes)| self.insert(&name, bytes))?;
+                continue;
+            }
+            if let Some(map) = name.strip_suffix(b".bsp") {
+                package::add_needs_of_bsp(&mut needs, map, &bytes)
+                    .ok_or_else(|| io::Error::other(format!("{} cannot be read", output.display())))?;
+            }
+            self.insert(&[b"maps/", name].concat(), bytes.into())?;
+        }
+
+        let shipped = if shipped.is_empty() { &settings.bases } else { shipped };
+        let base_game = Library::open(shipped, shelf);
+        // The loose files of a mapper who works inside the game's own folder are not the game's.
+        let own = game_folders(&report.map, &[]).pop().and_then(|own| own.canonicalize().ok());
+        let works_inside = shipped.iter().any(|folder| folder.canonicalize().ok() == own);
+        for name in needs.files {
+            let bytes =
+                library.read(&name).ok_or_else(|| io::Error::other(format!("{name} cannot be read")))?;
+            if (!works_inside || base_game.is_archived(&name))
+                && base_game.read(&name).as_ref() == Some(&bytes)
+            {
+                self.shipped.insert(name.to_string());
+            } else {
+                self.insert(&name, bytes[..].into())?;
+            }
+        }
+        self.missing.extend(needs.missing.iter().map(BString::to_string));
+        if settings.deny_warnings && !self.missing.is_empty() {
+            let missing = Vec::from_iter(self.missing.iter().cloned()).join(", ");
+            return Err(io::Error::other(format!("warnings are denied, and these are missing: {missing}")));
+        }
+        Ok(())
+    }
+
+    fn insert(&mut self, name: &[u8], bytes: BString) -> io::Result<()> {
+        let refuse = |why| io::Error::other(format!("{} {why}", name.as_bstr()));
+        let name = name.to_str().map_err(|_| refuse("is not a UTF-8 name"))?;
+        match self.files.insert(name.into(), bytes) {
+            Some(earlier) if earlier != self.files[name] => {
+                Err(refuse("is not the same for all of these maps"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn write(&self, archive: &Path) -> io::Result<()> {
+        let folder = archive.parent().unwrap_or(archive);
+        fs::create_dir_all(folder)?;
+        let file =
+            tempfile::Builder::new().prefix(".hotbrush-").make_in(folder, |path| File::create_new(path))?;
+        package::write(&self.files, BufWriter::new(file.as_file()))?;
+        replace(file.into_temp_path(), archive)
+    }
+
+    fn describe(&self, archive: &Path, json: bool) {
+        let Self { files, shipped, missing } = self;
+        let names = Vec::from_iter(files.keys());
+        let value = json!({ "archive": archive.to_string_lossy(), "files": names, "shipped": shipped, "missing": missing });
+        let (path, held, left_out) = (short_path(archive), count(files.len(), "file"), shipped.len());
+        let heading = format!("   Packed {path}: {held}, and {left_out} left to the base game");
+        let text =
+            missing.iter().fold(heading, |text, name| format!("{text}\n  Missing {}", printable(name)));
+        terminal::answer(json, &value, &text);
+    }
+}

@@ -1,0 +1,97 @@
+//! The archive that players download: what a compiled map needs, and the zip that holds it.
+//!
+//! Needs are read from the compiled file, so whatever the compiler left out of the map stays out of the archive.
+//! Files that only the game's code names, such as an item's model, are not known here.
+
+use std::collections::BTreeMap;
+use std::io::{self, Cursor, Read, Seek, Write};
+
+use bstr::{BString, ByteSlice};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
+
+use crate::assets::{Needs, is_safe_name};
+use crate::source::{Keys, Reader};
+
+/// The lumps of an IBSP 46 file that name game files: number, and bytes in a record.
+const ENTITIES: usize = 0;
+const SHADERS: (usize, usize) = (1, 72);
+const FOGS: (usize, usize) = (12, 72);
+const SURFACES: (usize, usize) = (13, 104);
+
+/// A build makes three, the largest of them a script with a few lines for each shader.
+const MAX_STAND_IN_FILES: usize = 8;
+const MAX_STAND_IN_BYTES: u64 = 16 << 20;
+
+/// Adds what the Quake 3 map `name` needs. Nothing if `bsp` cannot be read.
+pub fn add_needs_of_bsp(needs: &mut Needs, name: &[u8], bsp: &[u8]) -> Option<()> {
+    let word = |bytes: &[u8], at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
+    let lump = |number: usize| bsp.get(word(bsp, 8 + 8 * number)?..)?.get(..word(bsp, 12 + 8 * number)?);
+    let records = |(number, bytes)| Some(lump(number)?.chunks_exact(bytes));
+    // A shader that only brushes have is never loaded.
+    let shaders = records(SHADERS)?;
+    let drawn = records(SURFACES)?.map(|surface| shaders.clone().nth(word(surface, 0)?));
+    let mut named: Vec<_> = drawn.chain(records(FOGS)?.map(Some)).collect::<Option<_>>()?;
+    named.sort_unstable();
+    named.dedup();
+    for shader in named.into_iter().map(|record| until_zero(&record[..64])).filter(|name| name != b"noshader")
+    {
+        needs.shader(shader);
+    }
+    for entity in Reader::default().read(until_zero(lump(ENTITIES)?)).ok()?.entities {
+        add_needs_of_entity(needs, &entity.keys);
+    }
+    needs.optional_image(&[b"levelshots/", name, b".tga"].concat());
+    needs.optional(&[b"scripts/", name, b".arena"].concat());
+    Some(())
+}
+
+fn add_needs_of_entity(needs: &mut Needs, keys: &Keys) {
+    // `*` starts the number of a brush model, or a sound that each player model has its own of.
+    let file = |key| keys.get(key).filter(|value| !matches!(value.first(), None | Some(b'*')));
+    ["model", "model2"].into_iter().filter_map(file).for_each(|model| needs.model(model));
+    file("targetShaderNewName").into_iter().for_each(|shader| needs.shader(shader));
+    file("noise").into_iter().for_each(|sound| needs.sound(sound));
+    // An opening piece, and one to repeat.
+    file("music")
+        .into_iter()
+        .flat_map(|music| music.fields_with(char::is_whitespace))
+        .for_each(|piece| needs.sound(piece));
+}
+
+fn until_zero(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.find_byte(0).unwrap_or(bytes.len())]
+}
+
+/// The names and bytes of what the engine reads in a build's own archive of stand-ins.
+pub fn members(archive: &[u8]) -> io::Result<Vec<(BString, BString)>> {
+    let mut zip = ZipArchive::new(Cursor::new(archive))?;
+    let mut members = Vec::new();
+    for index in 0..zip.len() {
+        let (mut member, mut bytes) = (zip.by_index(index)?, Vec::new());
+        // It may have come from a remote cache.
+        (&mut member).take(MAX_STAND_IN_BYTES).read_to_end(&mut bytes)?;
+        let name = BString::from(member.name_raw());
+        if !is_safe_name(&name) || index == MAX_STAND_IN_FILES || bytes.len() as u64 == MAX_STAND_IN_BYTES {
+            return Err(io::Error::other("the archive of stand-ins is not one that a build makes"));
+        }
+        // The list is for editors, and would hide the mod's own.
+        members.extend((name != "scripts/shaderlist.txt").then_some((name, bytes.into())));
+    }
+    Ok(members)
+}
+
+/// Writes a zip whose bytes depend on nothing but the names and contents of `files`.
+pub fn write(files: &BTreeMap<String, BString>, out: impl Write + Seek) -> io::Result<()> {
+    let options = SimpleFileOptions::default()
+        .compression_method(CompressionMethod::Deflated)
+        .last_modified_time(DateTime::default())
+        .system(System::Unix)
+        .unix_permissions(0o644);
+    let mut zip = ZipWriter::new(out);
+    for (name, bytes) in files {
+        zip.start_file(name, options)?;
+        zip.write_all(bytes)?;
+    }
+    zip.finish()?.flush()
+}

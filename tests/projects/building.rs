@@ -1,0 +1,76 @@
+//! Many maps in one command: overrides, shards, the summary and annotations.
+
+use crate::desk::Run;
+use crate::support::light;
+use crate::{name, outputs, project, room};
+
+#[test]
+fn maps_side_by_side_give_the_bytes_and_the_order_of_one_at_a_time() {
+    let desk = project(&["a", "b", "c", "d", "e"]);
+    let alone = outputs(&desk.run("build --json --no-cache --no-daemon --jobs 1").expect(0));
+    for flags in ["--jobs 4 --no-daemon", "--jobs 4", "--jobs 4 --memory 1 --no-daemon"] {
+        let run = desk.run(&format!("build --json --no-cache {flags}")).expect(0);
+        assert_eq!(run.reports().iter().map(name).collect::<Vec<_>>(), ["a", "b", "c", "d", "e"]);
+        assert_eq!(outputs(&run), alone);
+    }
+}
+
+#[test]
+fn the_summary_has_a_row_for_each_map_with_failures_last() {
+    let desk = project(&["new", "old"]);
+    desk.run("build maps/old.map --no-daemon").expect(0);
+    desk.game.write("maps/broken.map", "{ nonsense");
+    let run = desk.run("build --no-daemon").expect(1);
+    let rows = run.stdout.lines().skip_while(|line| !line.starts_with("Result")).skip(1);
+    let ends: Vec<_> = rows
+        .map(|row| (row.split(' ').next().unwrap(), row.rsplit([' ', '/', '\\']).next().unwrap()))
+        .collect();
+    assert_eq!(
+        ends,
+        [("compiled", "new.map"), ("reused", "old.map"), ("failed", "broken.map"), ("2", "failed.")]
+    );
+}
+
+#[test]
+fn later_overrides_win_and_flags_win_over_all() {
+    let desk = project(&["a", "ctf/a", "ctf/b"]);
+    desk.configure(
+        "[[override]]\nmaps = ['maps/ctf']\nout = 'flags'\nstages = ['bsp']\n\
+         [[override]]\nmaps = ['maps/ctf/b.map']\nstages = ['bsp', 'light']\nprofile = 'draft'\n",
+    );
+    let lit = |run: Run| run.reports().iter().map(|it| it.stages.contains_key("light")).collect::<Vec<_>>();
+    assert_eq!(lit(desk.run("build --json").expect(0)), [true, false, true]);
+    assert!(desk.holds("maps/a.bsp", "a") && desk.holds("flags/a.bsp", "ctf/a"));
+    let draft = desk.run("build maps/ctf/b.map --json --profile draft").expect(0);
+    assert_eq!(crate::compiled(&draft), [""; 0]);
+    assert_eq!(lit(desk.run("build --json --stages bsp,light").expect(0)), [true; 3]);
+    assert!(!desk.start("watch maps/ctf/a.map --json").report().stages.contains_key("light"));
+
+    desk.run("build --out one").expect(2).says(&["output-clash"]);
+    desk.configure("[[override]]\nmaps = ['maps/absent.map']\n");
+    desk.run("build").expect(2).says(&["config.toml:3", "maps/absent.map"]);
+}
+
+#[test]
+fn shards_part_the_maps_among_them() {
+    let desk = project(&["a", "b", "c"]);
+    let share = |shard: &str| {
+        let run = desk.run(&format!("build --json --stages bsp --shard {shard}")).expect(0);
+        run.reports().iter().map(name).collect::<String>()
+    };
+    assert_eq!(["1/2", "2/2", "4/4", "1/1"].map(share), ["ac", "b", "", "abc"]);
+    for shard in ["0/2", "3/2", "1/0", "2", "a/b"] {
+        desk.run(&format!("build --shard {shard}")).expect(2).says(&["from 1 to N"]);
+    }
+}
+
+#[test]
+fn annotations_name_the_line_from_the_top_of_the_checkout() {
+    let desk = project(&[]);
+    let text = room("leaks").with(light([0, 0, 999], 100)).to_string();
+    desk.game.write("maps/leaks.map", &text);
+    let mut command = desk.command("build --json --annotate github");
+    let run = Run::of(command.env("GITHUB_WORKSPACE", desk.game.root().canonicalize().unwrap())).expect(1);
+    let line = run.reports()[0].diagnostics[0].line.unwrap();
+    run.says(&[&format!("::error line={line},file=maps/leaks.map,title=leak::the map leaks")]);
+}

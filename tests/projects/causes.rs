@@ -1,0 +1,109 @@
+//! A changed file rebuilds exactly the maps that use it, and `--dry-run` names it beforehand.
+
+use serde_json::{Value, json};
+
+use crate::desk::Desk;
+use crate::support::{Entity, Mesh, Side};
+use crate::text::cod4;
+use crate::{compiled, outputs, project, room};
+
+const GLOW: &str = "textures/test/glow\n{\nqer_editorImage textures/test/white\nq3map_surfaceLight 300\n}\n";
+
+/// Each map but `plain` uses one file, which lies in the game folder `base`.
+fn mod_project() -> Desk {
+    let desk = project(&["plain"]);
+    desk.configure("base = ['base']\nstages = ['bsp', 'light']\n");
+    let model = Entity::new("misc_model").key("model", "models/box.md3").at([32, 32, 32]);
+    desk.game
+        .write("maps/shader.map", room("").faces(Side::Top, "test/glow").to_string())
+        .write("maps/image.map", room("").faces(Side::Top, "test/tiles").to_string())
+        .write("maps/model.map", room("").with(model).to_string())
+        .write("base/scripts/lamps.shader", GLOW)
+        .image("base/textures/test/tiles", |_, _| [255; 4])
+        .write("base/models/box.md3", cube(8));
+    desk
+}
+
+fn cube(side: i32) -> Vec<u8> {
+    Mesh::cuboid([0; 3], [side; 3], "textures/test/trim").md3()
+}
+
+/// The maps that `--dry-run` would compile, each with its cause and files.
+fn forecast(desk: &Desk, flags: &str) -> Vec<Value> {
+    let run = desk.run(&format!("build --dry-run --json {flags}")).expect(0);
+    let lines = run.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let stem = |map: &str| map.rsplit(['/', '\\']).next().unwrap().replace(".map", "");
+    let misses = lines.filter(|line| line["rebuild"] == true);
+    misses.map(|line| json!([stem(line["map"].as_str().unwrap()), line["cause"], line["files"]])).collect()
+}
+
+/// Asserts that `file` has just made `map` out of date, and no other.
+#[track_caller]
+fn assert_rebuilds(desk: &Desk, flags: &str, map: &str, file: &str) {
+    assert_eq!(forecast(desk, ""), [json!([map, "files", [file]])]);
+    let run = desk.run(&format!("build --json {flags}")).expect(0);
+    assert_eq!(compiled(&run), [map], "after {file}");
+    assert_eq!(
+        outputs(&run),
+        outputs(&desk.run("build --json --no-daemon --no-cache --out clean").expect(0))
+    );
+}
+
+#[test]
+fn a_changed_or_shadowed_file_rebuilds_only_its_users() {
+    for flags in ["--no-daemon", ""] {
+        let desk = mod_project();
+        let game = &desk.game;
+        desk.run(&format!("build {flags}")).expect(0);
+
+        game.write("base/scripts/lamps.shader", format!("textures/test/unused\n{{\n}}\n{GLOW}"));
+        game.image("textures/test/unused", |_, _| [0; 4]);
+        assert_eq!(forecast(&desk, ""), [Value::Null; 0]);
+        assert_eq!(compiled(&desk.run(&format!("build --json {flags}")).expect(0)), [""; 0]);
+
+        for (folder, size) in [("base/", 16), ("", 32)] {
+            game.write(&format!("{folder}scripts/lamps.shader"), GLOW.replace("300", &format!("{size}0")));
+            assert_rebuilds(&desk, flags, "shader", "scripts/lamps.shader");
+            game.image_sized(&format!("{folder}textures/test/tiles"), [size, 8], |_, _| [255; 4]);
+            assert_rebuilds(&desk, flags, "image", "textures/test/tiles.tga");
+            game.write(&format!("{folder}models/box.md3"), cube(size as i32));
+            assert_rebuilds(&desk, flags, "model", "models/box.md3");
+        }
+        game.write("scripts/new.shader", GLOW.replace("glow", "tiles"));
+        assert_rebuilds(&desk, flags, "image", "scripts/new.shader");
+    }
+}
+
+#[test]
+fn a_dry_run_writes_nothing_and_tells_the_other_causes() {
+    let desk = project(&["a"]);
+    assert_eq!(forecast(&desk, ""), [json!(["a", "new", null])]);
+    assert!(!desk.game.path("maps/a.bsp").exists());
+    desk.run("build").expect(0);
+    assert!(desk.run("build --dry-run").stdout.ends_with("0 of 1 map would be compiled.\n"));
+    assert_eq!(forecast(&desk, "--profile draft"), [json!(["a", "settings", null])]);
+    assert_eq!(forecast(&desk, "--no-cache"), [json!(["a", "uncached", null])]);
+    desk.game.write("maps/a.map", room("edited").to_string());
+    assert!(desk.run("build --dry-run").stdout.contains("a.map: its source changed"));
+}
+
+#[test]
+fn a_changed_or_shadowed_prefab_rebuilds_only_its_users() {
+    let bar = |length| cod4::file(&cod4::block([0, 0, 0], [length, 16, 32], "bar"), "");
+    for flags in ["--no-daemon", ""] {
+        let desk = project(&[]);
+        desk.configure("maps = ['maps/bare.map', 'maps/yard.map']\nbase = ['base']\nstages = ['bsp']\n");
+        desk.game
+            .write("maps/bare.map", cod4::yard("", ""))
+            .write("maps/yard.map", cod4::yard("", &cod4::prefab("prefabs/outer.map", "origin=0 0 0")))
+            .write("maps/prefabs/outer.map", cod4::file("", &cod4::prefab("prefabs/bar.map", "origin=0 0 0")))
+            .write("base/map_source/prefabs/bar.map", bar(16));
+        desk.run(&format!("build {flags}")).expect(0);
+        for (folder, length) in [("base/map_source", 32), ("maps", 64)] {
+            desk.game.write(&format!("{folder}/prefabs/bar.map"), bar(length));
+            assert_rebuilds(&desk, flags, "yard", "prefabs/bar.map");
+        }
+        let cached = desk.run("build --json --no-daemon --out again").expect(0);
+        assert!(compiled(&cached).is_empty() && outputs(&cached).contains_key("yard.standins.pk3"));
+    }
+}

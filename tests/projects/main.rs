@@ -1,0 +1,56 @@
+//! Projects of many maps, through the real binary. The ignored tests need the servers that `.ci/servers` starts.
+
+#[path = "../cli/desk.rs"]
+mod desk;
+#[path = "../support/mod.rs"]
+mod support;
+#[expect(dead_code, reason = "only Call of Duty's prefabs are wanted here")]
+#[path = "../dialects/text.rs"]
+mod text;
+
+mod building;
+mod causes;
+mod hostile;
+mod pack;
+mod relay;
+mod remote;
+#[cfg(unix)]
+mod slurm;
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use desk::{Desk, Run, computed, room};
+use hotbrush::Report;
+
+/// A project with a room for each of `names`, and no other map.
+fn project(names: &[&str]) -> Desk {
+    let desk = Desk::new();
+    fs::remove_file(desk.game.map_file("map")).unwrap();
+    for name in names {
+        desk.game.write(&format!("maps/{name}.map"), room(name).to_string());
+    }
+    desk
+}
+
+fn name(report: &Report) -> String {
+    report.map.file_stem().unwrap().to_str().unwrap().into()
+}
+
+/// The names of the maps that a `--json` run did any work on.
+fn compiled(run: &Run) -> Vec<String> {
+    run.reports().iter().filter(|report| computed(report) > 0).map(name).collect()
+}
+
+/// The files that a `--json` run put in place, by name.
+fn outputs(run: &Run) -> BTreeMap<String, blake3::Hash> {
+    let files = run.reports().into_iter().flat_map(|report| report.outputs);
+    files
+        .map(|file| (file.file_name().unwrap().display().to_string(), blake3::hash(&fs::read(file).unwrap())))
+        .collect()
+}
+
+/// What `.ci/servers` has put in the environment.
+fn provided(variable: &str) -> String {
+    std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set; run `bash .ci/servers`"))
+}

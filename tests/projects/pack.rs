@@ -1,0 +1,130 @@
+//! `pack`: what goes into an archive, and that it is always the same one.
+
+use std::fs::{self, File};
+use std::io::Read;
+
+use serde_json::json;
+
+use crate::desk::Desk;
+use crate::support::{Brush, Entity, Mesh, Side};
+use crate::text::cod4;
+use crate::{project, room};
+
+const SCRIPT: &str = "
+textures/mod/screen
+{
+    qer_editorImage textures/mod/editor
+    { animMap 2 textures/mod/one.tga textures/mod/Two.jpg textures/mod/lost.tga }
+    { map $lightmap }
+}
+textures/mod/sky
+{
+    qer_editorImage textures/mod/editor
+    surfaceparm sky
+    skyParms env/day 512 -
+}
+";
+
+fn mod_project() -> Desk {
+    let desk = project(&[]);
+    desk.configure("base = ['base']\n");
+    let block = |x, shader| Brush::cuboid([x, 64, 0], [x + 16, 80, 16]).shader(shader).detail();
+    let map = room("")
+        .key("music", "music/intro.wav music/gone.wav")
+        .faces(Side::Top, "mod/sky")
+        .with(vec![
+            block(0, "mod/screen"),
+            block(32, "base/same"),
+            block(64, "base/changed"),
+            block(96, "common/caulk"),
+        ])
+        .with(Entity::new("target_speaker").key("noise", "sound/hum").at([0, 0, 32]))
+        .with(Entity::new("target_speaker").key("noise", "*falling1.wav").at([0, 0, 32]))
+        .with(Entity::new("misc_model").key("model", "models/baked.md3").at([-64, 0, 32]))
+        .with(Entity::new("func_static").key("model2", "models/live.md3").brush(block(-64, "test/wall")));
+    let game = desk.game.write("maps/arena.map", map.to_string()).write("scripts/mod.shader", SCRIPT);
+    let sides = ["rt", "lf", "bk", "ft", "up"].map(|side| format!("env/day_{side}"));
+    let own = ["editor", "one", "two", "baked", "live", "unused"].map(|name| format!("textures/mod/{name}"));
+    let others =
+        ["levelshots/arena", "textures/base/same", "base/textures/base/same", "base/textures/base/changed"];
+    for name in sides.iter().chain(&own).map(String::as_str).chain(others) {
+        game.image(name, |_, _| [255; 4]);
+    }
+    game.image("textures/base/changed", |_, _| [200; 4]);
+    for name in ["baked", "live"] {
+        game.write(
+            &format!("models/{name}.md3"),
+            Mesh::cuboid([0; 3], [8; 3], &format!("textures/mod/{name}")).md3(),
+        );
+    }
+    game.write("sound/hum.wav", "hum").write("music/intro.ogg", "la").write("scripts/arena.arena", "{}");
+    desk
+}
+
+#[test]
+fn an_archive_holds_what_the_engine_loads_and_the_base_game_lacks() {
+    let desk = mod_project();
+    let run = desk.run("pack --json").expect(0);
+    let answer: serde_json::Value = serde_json::from_str(run.stdout.lines().last().unwrap()).unwrap();
+    let expected = "env/day_bk.tga env/day_ft.tga env/day_lf.tga env/day_rt.tga env/day_up.tga levelshots/arena.tga \
+        maps/arena.aas maps/arena.bsp models/live.md3 music/intro.ogg scripts/arena.arena scripts/mod.shader \
+        sound/hum.wav textures/base/changed.tga textures/mod/baked.tga textures/mod/live.tga textures/mod/one.tga \
+        textures/mod/two.tga textures/test/wall.tga";
+    let expected = Vec::from_iter(expected.split(' '));
+    assert_eq!(answer["files"], json!(expected));
+    assert_eq!(answer["shipped"], json!(["textures/base/same.tga"]));
+    assert_eq!(answer["missing"], json!(["env/day_dn", "music/gone.wav", "textures/mod/lost.tga"]));
+
+    let mut zip = zip::ZipArchive::new(File::open(desk.game.path("maps/arena.pk3")).unwrap()).unwrap();
+    assert_eq!(zip.len(), expected.len());
+    for name in expected {
+        let mut bytes = Vec::new();
+        zip.by_name(name).unwrap().read_to_end(&mut bytes).unwrap();
+        assert!(bytes == fs::read(desk.game.path(name)).unwrap(), "{name}");
+    }
+}
+
+#[test]
+fn another_checkout_with_other_file_times_gives_the_same_archive() {
+    let [first, second] = [0, 1_000_000_000].map(|seconds| {
+        let desk = mod_project();
+        let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds);
+        File::options()
+            .write(true)
+            .open(desk.game.path("sound/hum.wav"))
+            .unwrap()
+            .set_modified(time)
+            .unwrap();
+        desk.game.write("maps/other.map", room("other").to_string());
+        assert!(desk.run("pack --to dist/all.pk4").expect(0).stdout.contains("Missing music/gone.wav"));
+        fs::read(desk.game.path("dist/all.pk4")).unwrap()
+    });
+    assert!(first == second && String::from_utf8_lossy(&first).contains("maps/other.bsp"));
+}
+
+#[test]
+fn no_archive_is_written_with_a_broken_map_or_a_denied_gap() {
+    let desk = project(&["good"]);
+    desk.game.write("maps/broken.map", "{ nonsense");
+    desk.run("pack --to all.pk3").expect(1);
+    desk.game.write("maps/quiet.map", room("").key("music", "music/gone.wav").to_string());
+    desk.run("pack --deny-warnings").expect(1).says(&["cannot-pack", "music/gone.wav"]);
+    let written = ["all", "maps/broken", "maps/good", "maps/quiet"]
+        .map(|name| desk.game.path(&format!("{name}.pk3")).exists());
+    assert_eq!(written, [false, false, true, false]);
+    desk.run("pack --to maps/good.map").expect(2);
+}
+
+#[test]
+fn stand_ins_are_packed_as_files_that_the_engine_can_read() {
+    let desk = project(&[]);
+    desk.game.write("maps/yard.map", cod4::yard("", ""));
+    desk.game.write("maps/shed.map", cod4::yard(&cod4::block([0; 3], [16; 3], "wood"), ""));
+    let run = desk.run("pack --json --stages bsp --to all.pk3").expect(0);
+    let answer: serde_json::Value = serde_json::from_str(run.stdout.lines().last().unwrap()).unwrap();
+    let files = answer["files"].as_array().unwrap().iter().map(|name| name.as_str().unwrap());
+    let kinds: Vec<_> = files.map(|name| name.split('_').next().unwrap()).collect();
+    let script = "scripts/standins";
+    assert_eq!(kinds, ["maps/shed.bsp", "maps/yard.bsp", script, script, "textures/standin/grid.tga"]);
+    assert_eq!(answer["missing"], json!([]));
+}

@@ -1,0 +1,118 @@
+//! `--executor slurm`, on a cluster of one node.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Child, Command, Stdio};
+
+use tempfile::TempDir;
+
+use crate::desk::{Desk, Run, eventually};
+use crate::support::{codes, light};
+use crate::{compiled, outputs, project, provided, room};
+
+fn submit(desk: &Desk, remote: &TempDir) -> Command {
+    let mut command = desk.command("build --json --executor slurm --push");
+    command
+        .arg(format!("--remote=file://{}", remote.path().display()))
+        .env("SLURM_CONF", provided("TEST_SLURM_CONF"));
+    command
+}
+
+fn slurm(line: &str) -> String {
+    let mut words = line.split(' ');
+    let mut command = Command::new(words.next().unwrap());
+    Run::of(command.args(words).env("SLURM_CONF", provided("TEST_SLURM_CONF"))).expect(0).stdout
+}
+
+/// Starts a build whose jobs wait to be released, and returns the number of its array.
+fn held(desk: &Desk, remote: &TempDir) -> (Child, String) {
+    desk.configure("slurm.options = ['--hold']");
+    let mut command = submit(desk, remote);
+    let mut child = command
+        .env("HOTBRUSH_TOKEN", "hunter2")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut line = String::new();
+    BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut line).unwrap();
+    let id = line.split_once("Slurm job ").and_then(|(_, rest)| rest.split_once(';')).expect(&line).0;
+    (child, id.into())
+}
+
+fn finish(mut child: Child) -> Run {
+    eventually("the build ends", || child.try_wait().unwrap().is_some());
+    let (mut stdout, mut stderr) = Default::default();
+    child.stdout.take().unwrap().read_to_string(&mut stdout).unwrap();
+    child.stderr.take().unwrap().read_to_string(&mut stderr).unwrap();
+    Run { status: child.wait().unwrap().code(), stdout, stderr }
+}
+
+/// The files in the folders that jobs were given.
+fn job_files(desk: &Desk) -> Vec<Vec<u8>> {
+    let files = walkdir::WalkDir::new(desk.game.path("maps")).min_depth(2);
+    files.into_iter().map(|file| fs::read(file.unwrap().path()).unwrap()).collect()
+}
+
+#[test]
+#[ignore = "needs Slurm; .ci/servers runs it"]
+fn only_misses_become_jobs_and_their_results_come_through_the_cache() {
+    let (desk, remote) = (project(&["cached", "it's $(odd) %j", "plain"]), TempDir::new().unwrap());
+    desk.run("build maps/cached.map --no-daemon").expect(0);
+    let run = Run::of(&mut submit(&desk, &remote)).expect(0).says(&["Submitted 2 maps"]);
+    assert!(compiled(&run).is_empty() && job_files(&desk).is_empty(), "{run:?}");
+    assert_eq!(
+        outputs(&run),
+        outputs(&desk.run("build --json --no-daemon --no-cache --out clean").expect(0))
+    );
+    assert_eq!(Run::of(&mut submit(&desk, &remote)).expect(0).stderr, "");
+}
+
+#[test]
+#[ignore = "needs Slurm; .ci/servers runs it"]
+fn a_lost_job_and_a_broken_map_are_reported_and_the_rest_are_built() {
+    let (desk, remote) = (project(&["a", "b"]), TempDir::new().unwrap());
+    desk.game.write("maps/c.map", room("leaks").with(light([0, 0, 999], 100)).to_string());
+    let (child, id) = held(&desk, &remote);
+    slurm(&format!("scontrol release {id}_1,{id}_2"));
+    slurm(&format!("scancel {id}_0"));
+    let reports = finish(child).expect(1).reports();
+    assert_eq!(reports.iter().map(codes).collect::<Vec<_>>(), [&["job-failed"][..], &[], &["leak"]]);
+    assert_eq!(reports[0].diagnostics[0].message, format!("job {id}_0 ended as CANCELLED"));
+    assert!(desk.holds("maps/b.bsp", "b") && desk.game.path("maps/c.lin").exists());
+    let kept = job_files(&desk).concat();
+    assert!(!kept.is_empty() && !String::from_utf8_lossy(&kept).contains("hunter2"));
+}
+
+#[test]
+#[ignore = "needs Slurm; .ci/servers runs it"]
+fn ctrl_c_cancels_our_jobs_and_no_others() {
+    let remote = TempDir::new().unwrap();
+    let desks = [(); 2].map(|()| project(&["a", "b"]));
+    let [(first, first_id), (second, second_id)] = desks.each_ref().map(|desk| held(desk, &remote));
+    let waiting = |id: &str| slurm(&format!("squeue --noheader --array --jobs={id}")).lines().count();
+    let interrupt = |child: Child| {
+        Run::of(Command::new("kill").args(["-INT", &child.id().to_string()])).expect(0);
+        finish(child).expect(130).says(&["Cancelled"]);
+    };
+    interrupt(first);
+    assert_eq!([waiting(&first_id), waiting(&second_id)], [0, 2]);
+    interrupt(second);
+    assert!(desks.iter().all(|desk| job_files(desk).is_empty()));
+}
+
+#[test]
+#[ignore = "needs Slurm; .ci/servers runs it"]
+fn a_refused_submission_gives_slurms_reason() {
+    let (desk, remote) = (project(&["a"]), TempDir::new().unwrap());
+    desk.configure("slurm.options = ['--partition=absent']");
+    Run::of(&mut submit(&desk, &remote)).expect(1).says(&["sbatch failed", "partition"]);
+}
+
+#[test]
+fn a_cluster_needs_a_remote_to_push_to() {
+    let desk = project(&["a"]);
+    Run::of(desk.command("build --executor slurm").env("PATH", ""))
+        .expect(2)
+        .says(&["--remote URL and --push"]);
+}
