@@ -82,11 +82,14 @@ impl Library {
     /// A Doom 3 material, by a name spelled in any way.
     pub fn declaration(&self, name: &[u8]) -> Arc<Declaration> {
         self.declarations.get(name, || {
-            Arc::new(Declaration::find(
-                self.mtr_scripts.get_or_init(|| mtr::Scripts::index(self)),
-                &name::stem(name),
-            ))
+            let name = name::stem(name);
+            self.record(Input::Declaration(name.to_vec()));
+            Arc::new(Declaration::find(self.mtr_scripts(), &name))
         })
+    }
+
+    pub(super) fn mtr_scripts(&self) -> &mtr::Scripts {
+        self.mtr_scripts.get_or_init(|| mtr::Scripts::index(&self.path))
     }
 
     /// An empty `skin` means none. The error is a warning: the map can be built without the model.
@@ -109,15 +112,6 @@ impl Library {
     /// A whole file. Nothing if it is missing or damaged.
     pub fn read(&self, name: &[u8]) -> Option<Arc<[u8]>> {
         self.file(&name::fold(name))?.ok().map(Arc::from)
-    }
-
-    /// The full, folded names of the files directly in `folder` with `extension` (its dot is optional), sorted.
-    pub fn names(&self, folder: &[u8], extension: &[u8]) -> Vec<BString> {
-        let ending = name::join(b".", name::fold(extension.strip_prefix(b".").unwrap_or(extension)));
-        let folder = name::fold(folder);
-        let names = self.path.list(&folder, &ending).into_keys().collect();
-        self.record(Input::Names { folder: folder.into(), ending: ending.into() });
-        names
     }
 
     /// Whether anything looked at or for would now read differently. Ask before each build: it is also how
@@ -164,7 +158,8 @@ impl Library {
             Input::Shader(name) | Input::ShaderPlace(name) => {
                 self.scripts.find(name).ok().map(|it| it.script.into())
             }
-            Input::File(_) | Input::Names { .. } => None,
+            Input::Declaration(name) => self.mtr_scripts().find(name).map(|(file, _)| file.clone()),
+            Input::File(_) => None,
         };
         file.map_or_else(|| input.name(), |file| file.to_string())
     }
@@ -188,8 +183,11 @@ impl Library {
                     put(&definition.line.to_le_bytes());
                 }
             }
-            Input::Names { folder, ending } => {
-                self.path.list(folder, ending).keys().for_each(|name| put(name))
+            Input::Declaration(name) => {
+                let Declaration { digest, is_defined, problem, .. } =
+                    Declaration::find(self.mtr_scripts(), name);
+                put(bytemuck::bytes_of(&digest));
+                put(format!("{is_defined}{problem:?}").as_bytes());
             }
         }
         hasher.finalize().into()

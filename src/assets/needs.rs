@@ -13,6 +13,10 @@ use super::{Library, image, name, text};
 /// Engines try each of these, whichever one a map names.
 const SOUND_EXTENSIONS: [&str; 3] = [".wav", ".ogg", ".opus"];
 
+/// The endings of the six images of Doom 3's two kinds of cube map.
+const CUBE_SIDES: [&str; 6] = ["_px", "_nx", "_py", "_ny", "_pz", "_nz"];
+const CAMERA_SIDES: [&str; 6] = ["_forward", "_back", "_left", "_right", "_up", "_down"];
+
 /// The engine opens no other name, and whoever unpacked one could be led out of their folder.
 pub fn is_safe_name(name: &[u8]) -> bool {
     !name.contains_str("..") && !name.contains(&b':') && !matches!(name.first(), Some(b'/' | b'\\'))
@@ -60,6 +64,48 @@ impl<'a> Needs<'a> {
         }
     }
 
+    /// A Doom 3 material's files, with the images, videos and GUIs that it names. Without one, the engine takes the
+    /// image of that name.
+    pub fn declaration(&mut self, name: &[u8]) {
+        let Some((files, words)) = self.library.mtr_scripts().spelled_out(&name::stem(name)) else {
+            return if StandIn::of(&name::stem(name)).is_none() {
+                self.image(name)
+            };
+        };
+        self.files.extend(files.into_iter().cloned());
+        // An image may stand at any depth of a function of images, so a path is known by its slash.
+        let (mut keyword, mut is_baking) = (Vec::new(), false);
+        for word in words {
+            if word.len() == 1 || word.find_byteset("/\\").is_none() || !word[0].is_ascii_alphabetic() {
+                keyword = if word.len() > 1 && word != "loop" { word.to_ascii_lowercase() } else { keyword };
+                // The tool that bakes normal maps takes options, and then files that the game never loads.
+                let is_option = matches!(word.first(), Some(b'-' | b'.' | b'0'..=b'9'));
+                is_baking = keyword.starts_with(b"renderbump") || (is_baking && is_option);
+                continue;
+            }
+            match &keyword[..] {
+                b"qer_editorimage" | b"description" | b"materialimage" => {}
+                _ if is_baking => {}
+                b"guisurf" | b"videomap" => self.file(&word),
+                b"cubemap" => CUBE_SIDES.iter().for_each(|side| self.image(&name::join(&word, side))),
+                b"cameracubemap" => CAMERA_SIDES.iter().for_each(|side| self.image(&name::join(&word, side))),
+                // Arithmetic such as `time/2` has a slash too.
+                _ if word.last().is_some_and(u8::is_ascii_digit) && word.find_iter("/").count() == 1 => {
+                    self.optional_image(&word);
+                }
+                _ => self.image(&word),
+            }
+        }
+    }
+
+    /// A Doom 3 model file, and its materials if its format is one that is read.
+    pub fn declared_model(&mut self, name: &[u8]) {
+        self.file(name);
+        if let Ok(model) = self.library.model(name, 0, b"") {
+            model.meshes.iter().for_each(|mesh| self.declaration(&mesh.material));
+        }
+    }
+
     /// A model that the game draws, rather than one that is baked into the map.
     pub fn model(&mut self, name: &[u8]) {
         self.file(name);
@@ -91,15 +137,15 @@ impl<'a> Needs<'a> {
             || image::find(&self.library.path, &stem).is_some_and(|files| self.optional(&files.name))
     }
 
-    fn file(&mut self, name: &[u8]) {
+    pub fn file(&mut self, name: &[u8]) {
         if !self.optional(name) {
             self.missing.insert(name::fold(name));
         }
     }
 
     fn image(&mut self, name: &[u8]) {
-        // The engine makes `$lightmap` and `*white` itself.
-        if !matches!(name.first(), None | Some(b'$' | b'*')) && !self.optional_image(name) {
+        // The engine makes `$lightmap`, `*white` and `_flat` itself.
+        if !matches!(name.first(), None | Some(b'$' | b'*' | b'_')) && !self.optional_image(name) {
             self.missing.insert(name::fold(name));
         }
     }

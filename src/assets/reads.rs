@@ -30,10 +30,8 @@ pub(super) enum Input {
     Shader(Vec<u8>),
     /// Its script and line, which matter only where a warning quotes them.
     ShaderPlace(Vec<u8>),
-    Names {
-        folder: Vec<u8>,
-        ending: Vec<u8>,
-    },
+    /// What a Doom 3 material means to the compiler, which is far less than its text.
+    Declaration(Vec<u8>),
 }
 
 impl Input {
@@ -43,10 +41,8 @@ impl Input {
             | Self::Image(name)
             | Self::HasImage(name)
             | Self::Shader(name)
+            | Self::Declaration(name)
             | Self::ShaderPlace(name) => String::from_utf8_lossy(name).into(),
-            Self::Names { folder, ending } => {
-                String::from_utf8_lossy(&[folder, &b"/*"[..], ending].concat()).into()
-            }
         }
     }
 }

@@ -41,7 +41,7 @@ impl Compiler {
         let library = Library::open(&game_folders(map, &settings.bases), &self.shelf);
         let imports = Imports::open(map, &settings.bases, &settings.translations, &self.shelf);
         let cached = Cached::new(self.store(&settings), map);
-        let recipe = Recipe::new(settings.profile, settings.stages);
+        let recipe = Recipe::for_source(&settings, &text);
         let is_missing = cached.finished(&text, &library, &imports, recipe).is_none();
         let miss = is_missing.then(|| cached.explain(&text, &library, &imports, recipe));
         warnings.extend(cached.take_warnings());

@@ -86,6 +86,7 @@ pub struct Override {
     pub out: Option<PathBuf>,
     pub stages: Option<Stages>,
     pub profile: Option<Profile>,
+    pub target: Option<Target>,
     pub deny_warnings: Option<bool>,
 }
 
@@ -99,6 +100,7 @@ impl Settings {
             out: entry.out.or(settings.out),
             stages: entry.stages.unwrap_or(settings.stages),
             profile: entry.profile.unwrap_or(settings.profile),
+            target: entry.target.or(settings.target),
             deny_warnings: entry.deny_warnings.unwrap_or(settings.deny_warnings),
             ..settings
         })

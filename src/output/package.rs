@@ -3,7 +3,7 @@
 //! Needs are read from the compiled file, so whatever the compiler left out of the map stays out of the archive.
 //! Files that only the game's code names, such as an item's model, are not known here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Cursor, Read, Seek, Write};
 
 use bstr::{BString, ByteSlice};
@@ -43,6 +43,27 @@ pub fn add_needs_of_bsp(needs: &mut Needs, name: &[u8], bsp: &[u8]) -> Option<()
     }
     needs.optional_image(&[b"levelshots/", name, b".tga"].concat());
     needs.optional(&[b"scripts/", name, b".arena"].concat());
+    Some(())
+}
+
+/// Adds what the Doom 3 or Quake 4 map with this `source` needs. The game reads that too, and loads every material
+/// in it. Nothing if it cannot be read.
+pub fn add_needs_of_source(needs: &mut Needs, source: &[u8]) -> Option<()> {
+    let scene = Reader::default().read(source).ok()?;
+    let primitives = scene.entities.iter().flat_map(|entity| &entity.primitives);
+    let materials = BTreeSet::from_iter(primitives.flat_map(|primitive| primitive.shape.shaders()));
+    materials.into_iter().for_each(|material| needs.declaration(material));
+    for keys in scene.entities.iter().map(|entity| &entity.keys) {
+        // With no extension, a name is that of a brush model or of a declaration.
+        let file = |key| keys.get(key).filter(|value| value.contains(&b'.') && !value.ends_with(b".prt"));
+        file("model").into_iter().for_each(|model| needs.declared_model(model));
+        ["gui", "gui2", "gui3"].into_iter().filter_map(file).for_each(|gui| needs.file(gui));
+        file("s_shader").into_iter().for_each(|sound| needs.sound(sound));
+        keys.get("texture")
+            .filter(|name| !name.is_empty())
+            .into_iter()
+            .for_each(|name| needs.declaration(name));
+    }
     Some(())
 }
 

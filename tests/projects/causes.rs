@@ -39,7 +39,7 @@ fn forecast(desk: &Desk, flags: &str) -> Vec<Value> {
 
 /// Asserts that `file` has just made `map` out of date, and no other.
 #[track_caller]
-fn assert_rebuilds(desk: &Desk, flags: &str, map: &str, file: &str) {
+pub fn assert_rebuilds(desk: &Desk, flags: &str, map: &str, file: &str) {
     assert_eq!(forecast(desk, ""), [json!([map, "files", [file]])]);
     let run = desk.run(&format!("build --json {flags}")).expect(0);
     assert_eq!(compiled(&run), [map], "after {file}");

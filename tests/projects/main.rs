@@ -10,6 +10,7 @@ mod text;
 
 mod building;
 mod causes;
+mod doom3;
 mod hostile;
 mod pack;
 mod relay;

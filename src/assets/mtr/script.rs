@@ -1,7 +1,7 @@
 //! Finding a material's definition among the `.mtr` files, without parsing any but its own.
 //!
 //! Of two definitions, that in the first file by name wins; then the first in that file. Most of Quake 4's are one
-//! line that names a template in `guides/*.guide`. Its arguments are images and numbers, so they are not filled in.
+//! line that names a template in `guides/*.guide`. Its arguments are images and numbers, which only `pack` needs.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,7 +9,8 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashMap;
 
-use crate::assets::{Library, name};
+use crate::assets::name;
+use crate::assets::search::SearchPath;
 use crate::support::{Diagnostic, Severity};
 
 /// Words, quoted strings, and the signs `{ } ( ) ,` which need no space around them.
@@ -83,7 +84,13 @@ type Body = (usize, Range<usize>, u32);
 
 enum Definition {
     Own(Body),
-    Guided(BString),
+    /// The template's name, and the file and the words that fill it in.
+    Guided(BString, usize, Vec<BString>),
+}
+
+/// The words of a list, without its commas and parentheses.
+fn listed(words: &[&[u8]]) -> Vec<BString> {
+    words.iter().filter(|word| !matches!(**word, b"" | b"," | b"(" | b")")).map(|&word| word.into()).collect()
 }
 
 /// Every material file and guide of a library.
@@ -91,17 +98,23 @@ enum Definition {
 pub struct Scripts {
     files: Vec<(BString, Arc<[u8]>)>,
     materials: FxHashMap<BString, Definition>,
-    guides: FxHashMap<BString, Body>,
+    /// With their parameters.
+    guides: FxHashMap<BString, (Body, Vec<BString>)>,
     /// Where a file first stops making sense, and its text in lower case if any of it can be read.
     faults: Vec<(Diagnostic, Option<Vec<u8>>)>,
 }
 
 impl Scripts {
-    pub fn index(library: &Library) -> Self {
+    pub fn index(path: &SearchPath) -> Self {
         let mut scripts = Self::default();
-        for file in [library.names(b"materials", b"mtr"), library.names(b"guides", b"guide")].concat() {
-            let text =
-                library.read(&file).filter(|text| !matches!(text[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]));
+        for (file, (_, entry)) in
+            path.list(b"materials", b".mtr").into_iter().chain(path.list(b"guides", b".guide"))
+        {
+            let text = entry
+                .read()
+                .ok()
+                .map(Arc::<[u8]>::from)
+                .filter(|text| !matches!(text[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]));
             let indexed =
                 text.as_ref().ok_or((1, "it cannot be read, or is saved as UTF-16")).and_then(|text| {
                     scripts.files.push((file.clone(), text.clone()));
@@ -137,9 +150,11 @@ impl Scripts {
                     if let [kind, name, guide, b"(", .., b")"] = title[..]
                         && kind.eq_ignore_ascii_case(b"guide")
                     {
-                        self.materials
-                            .entry(name::stem(name))
-                            .or_insert(Definition::Guided(name::fold(guide)));
+                        self.materials.entry(name::stem(name)).or_insert(Definition::Guided(
+                            name::fold(guide),
+                            self.files.len() - 1,
+                            listed(&title[4..]),
+                        ));
                         title.clear();
                     }
                     continue;
@@ -151,7 +166,9 @@ impl Scripts {
                 [name] | [_, name] => {
                     _ = self.materials.entry(name::stem(name)).or_insert(Definition::Own(body))
                 }
-                [_, name, b"(", .., b")"] => _ = self.guides.entry(name::fold(name)).or_insert(body),
+                [_, name, b"(", .., b")"] => {
+                    _ = self.guides.entry(name::fold(name)).or_insert((body, listed(&title[3..])))
+                }
                 _ => fault = fault.and(Err((line, "these braces do not follow one name"))),
             }
             title.clear();
@@ -172,13 +189,25 @@ impl Scripts {
     pub fn find(&self, name: &[u8]) -> Option<(&BString, Lexer<'_>)> {
         match self.materials.get(name.as_bstr())? {
             Definition::Own(body) => Some(self.open(body)),
-            Definition::Guided(guide) => self.guide(guide),
+            Definition::Guided(guide, ..) => self.guide(guide),
         }
     }
 
     /// The same for a template.
     pub fn guide(&self, name: &[u8]) -> Option<(&BString, Lexer<'_>)> {
-        self.guides.get(&name::fold(name)).map(|body| self.open(body))
+        self.guides.get(&name::fold(name)).map(|(body, _)| self.open(body))
+    }
+
+    /// The files that define a material, and its words with any template filled in.
+    pub fn spelled_out(&self, name: &[u8]) -> Option<(Vec<&BString>, Vec<BString>)> {
+        let (file, words) = self.find(name)?;
+        let Definition::Guided(guide, own, arguments) = self.materials.get(name.as_bstr())? else {
+            return Some((vec![file], words.map(BString::from).collect()));
+        };
+        let pairs = || self.guides[guide].1.iter().zip(arguments);
+        let fill =
+            |word: &[u8]| pairs().fold(word.to_vec(), |word, (from, to)| word.replace(from, to)).into();
+        Some((vec![file, &self.files[*own].0], words.map(fill).collect()))
     }
 
     fn open(&self, (file, body, line): &Body) -> (&BString, Lexer<'_>) {

@@ -18,7 +18,6 @@ fn used(game: &Game) -> Library {
         library.material(name.as_bytes());
     }
     assert!(library.model(b"models/missing.md3", 0, b"").is_err());
-    library.names(b"def", b"def");
     library
 }
 
@@ -64,7 +63,7 @@ fn the_arrival_of_something_missing_is_a_change() {
     assert_eq!(after_writing("textures/B/Missing.PNG", ""), changed("textures/b/missing.png"));
     assert_eq!(after_writing("scripts/new.shader", "textures/a/wall { }"), changed("scripts/new.shader"));
     assert_eq!(after_writing("models/missing.md3", ""), changed("models/missing.md3"));
-    assert_eq!(after_writing("def/new.def", ""), changed("def/*.def"));
+    assert_eq!(after_writing("materials/new.mtr", "textures/a/wall { }"), changed("materials/new.mtr"));
 }
 
 #[test]

@@ -41,8 +41,11 @@ fn names_ignore_case_and_slant_both_loose_and_packed() {
     assert_eq!(text(&library, "SOUND\\world//hum.txt").unwrap(), "loose");
     assert_eq!(text(&library, "./sound/PACKED.txt").unwrap(), "packed");
     assert_eq!(text(&library, "sound/world"), None);
-    assert_eq!(library.names(b"SOUND/", b"txt"), ["sound/other.txt", "sound/packed.txt"]);
-    assert_eq!(library.names(b"sound", b".WAV"), ["sound/a.wav"]);
+    assert_eq!(
+        Vec::from_iter(library.path.list(b"sound", b".txt").into_keys()),
+        ["sound/other.txt", "sound/packed.txt"]
+    );
+    assert_eq!(Vec::from_iter(library.path.list(b"sound", b".wav").into_keys()), ["sound/a.wav"]);
 }
 
 #[test]
@@ -58,7 +61,7 @@ fn no_name_leaves_its_folder() {
     ] {
         assert_eq!(text(&library, name), None, "{name}");
     }
-    assert!(library.names(b"..", b"txt").is_empty());
+    assert!(library.path.list(b"..", b".txt").is_empty());
 }
 
 #[test]

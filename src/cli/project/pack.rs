@@ -19,6 +19,7 @@ use crate::cli::terminal::{self, count, printable, short_path};
 use crate::cli::{Failure, Outcome, diagnostics};
 use crate::daemon::{Task, has_extension};
 use crate::output::package;
+use crate::source::Dialect;
 use crate::support::{Diagnostic, replace};
 
 pub const EXAMPLES: &str = "\
@@ -62,7 +63,8 @@ pub fn run(flags: &PackFlags, json: bool) -> Outcome {
 
     let mut archives = BTreeMap::<_, Vec<_>>::new();
     for report in &reporter.reports {
-        let beside = || report.outputs.first().unwrap_or(&report.map).with_extension("pk3");
+        let extension = if is_for_doom(report) { "pk4" } else { "pk3" };
+        let beside = || report.outputs.first().unwrap_or(&report.map).with_extension(extension);
         archives
             .entry(flags.to.as_ref().map_or_else(beside, |to| context.resolve(to)))
             .or_default()
@@ -89,6 +91,10 @@ pub fn run(flags: &PackFlags, json: bool) -> Outcome {
     Ok(packed && reporter.reports.iter().all(|report| report.ok))
 }
 
+fn is_for_doom(report: &Report) -> bool {
+    report.outputs.iter().any(|output| has_extension(output, &["proc"]))
+}
+
 impl Contents {
     fn add(
         &mut self,
@@ -113,6 +119,19 @@ impl Contents {
                     .ok_or_else(|| io::Error::other(format!("{} cannot be read", output.display())))?;
             }
             self.insert(&[b"maps/", name].concat(), bytes.into())?;
+        }
+
+        if is_for_doom(report) {
+            let source = fs::read(&report.map)?;
+            let is_read =
+                Dialect::of(&source).is_doom() && package::add_needs_of_source(&mut needs, &source).is_some();
+            if !is_read {
+                return Err(io::Error::other(
+                    "the game reads the source too; use `hotbrush convert` on it first",
+                ));
+            }
+            let stem = report.map.file_stem().unwrap_or_default().as_encoded_bytes();
+            self.insert(&[b"maps/", stem, b".map"].concat(), source.into())?;
         }
 
         let shipped = if shipped.is_empty() { &settings.bases } else { shipped };

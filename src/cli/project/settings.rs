@@ -8,7 +8,7 @@ use clap::Args;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::build::{Override, Profile};
+use crate::build::{Override, Profile, Target};
 use crate::cache::{Remote, RemoteSettings, Secrets};
 use crate::cli::Failure;
 use crate::cli::arguments::{BuildFlags, Stage};
@@ -58,6 +58,7 @@ pub struct OverrideKeys {
     out: Option<Spanned<PathBuf>>,
     stages: Option<Vec<Stage>>,
     profile: Option<Profile>,
+    target: Option<Target>,
     deny_warnings: Option<bool>,
 }
 
@@ -104,6 +105,7 @@ impl Context {
                 out: self.paths(&[], out.as_slice(), check_out)?.pop(),
                 stages: keys.stages.as_deref().filter(|_| flags.stages.is_none()).map(stages),
                 profile: keys.profile.filter(|_| flags.profile.is_none()),
+                target: keys.target.filter(|_| flags.target.is_none()),
                 deny_warnings: keys.deny_warnings.filter(|_| !flags.deny_warnings),
             })
         };

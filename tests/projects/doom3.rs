@@ -1,0 +1,94 @@
+//! Doom 3's outputs in the cache, in a dry run and in an archive.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::causes::assert_rebuilds;
+use crate::desk::Desk;
+use crate::{compiled, outputs, project};
+
+const OWN: &str = "
+textures/own/wall
+{
+    qer_editorImage textures/own/editor
+    renderbump -size 64 64 textures/own/baked models/own/high.lwo
+    diffusemap textures/own/wall_d
+    { blend bumpmap map addnormals(textures/own/wall_n.tga, heightmap(textures/own/lost, 4)) rotate time/2 }
+}
+";
+const GUIDED: &str = "guide textures/other/wall plain(\"other/wall\")\n";
+const GUIDE: &str = "guide plain(Image)\n{\ndiffusemap textures/Image_d\n}\n";
+
+/// Six slabs around a player.
+fn cell(material: &str) -> String {
+    let face = |axis: usize, sign: i32, distance: i32| {
+        let [x, y, z] = std::array::from_fn(|at| if at == axis { sign } else { 0 });
+        format!("( {x} {y} {z} {} ) ( ( 1 0 0 ) ( 0 1 0 ) ) \"{material}\" 0 0 0\n", -distance)
+    };
+    let sides = || (0..3).flat_map(|axis| [(axis, 1), (axis, -1)]);
+    let slab = |(own, outwards): (usize, i32)| {
+        let faces = sides()
+            .map(|(axis, sign)| face(axis, sign, if (axis, sign) == (own, -outwards) { -64 } else { 80 }));
+        format!("{{\nbrushDef3\n{{\n{}}}\n}}\n", String::from_iter(faces))
+    };
+    let player = "{\n\"classname\" \"info_player_start\"\n\"name\" \"start\"\n\"origin\" \"0 0 0\"\n}\n";
+    format!(
+        "Version 2\n{{\n\"classname\" \"worldspawn\"\n{}}}\n{player}",
+        String::from_iter(sides().map(slab))
+    )
+}
+
+fn mod_project() -> Desk {
+    let desk = project(&["quake"]);
+    let game = desk
+        .game
+        .write("maps/own.map", cell("textures/own/wall"))
+        .write("maps/other.map", cell("textures/other/wall"));
+    game.write("materials/own.mtr", OWN)
+        .write("materials/other.mtr", GUIDED)
+        .write("guides/plain.guide", GUIDE);
+    for name in ["own/editor", "own/baked", "own/wall_d", "own/wall_n", "other/wall_d"] {
+        game.image(&format!("textures/{name}"), |_, _| [255; 4]);
+    }
+    desk
+}
+
+#[test]
+fn a_material_rebuilds_only_its_users_and_only_for_what_it_means() {
+    let desk = mod_project();
+    let first = desk.run("build --json --no-daemon").expect(0);
+    desk.game.write("materials/own.mtr", OWN.replace("time/2", "time/3"));
+    let second = desk.run("build --json --no-daemon --out again").expect(0);
+    assert!(compiled(&second).is_empty() && outputs(&second) == outputs(&first), "{second:?}");
+    assert!(outputs(&second).contains_key("own.proc") && outputs(&second).contains_key("own.cm"));
+
+    desk.game.write("materials/own.mtr", OWN.replace("diffusemap", "noshadows diffusemap"));
+    assert_rebuilds(&desk, "--no-daemon", "own", "materials/own.mtr");
+    desk.game.write("materials/a.mtr", "textures/other/wall { discrete diffusemap _white }");
+    assert_rebuilds(&desk, "--no-daemon", "other", "materials/a.mtr");
+}
+
+#[test]
+fn a_pk4_holds_the_source_the_outputs_and_the_materials() {
+    let desk = mod_project();
+    let run = desk.run("pack --json maps/other.map maps/own.map").expect(0);
+    let answers: Vec<Value> =
+        run.stdout.lines().skip(2).map(|line| serde_json::from_str(line).unwrap()).collect();
+    let listed = |names: &str| json!(Vec::from_iter(names.split(' ')));
+    assert_eq!(
+        answers[0]["files"],
+        listed(
+            "guides/plain.guide maps/other.cm maps/other.map maps/other.proc materials/other.mtr textures/other/wall_d.tga"
+        )
+    );
+    assert_eq!(
+        answers[1]["files"],
+        listed(
+            "maps/own.cm maps/own.map maps/own.proc materials/own.mtr textures/own/wall_d.tga textures/own/wall_n.tga"
+        )
+    );
+    assert_eq!([&answers[0]["missing"], &answers[1]["missing"]], [&json!([]), &json!(["textures/own/lost"])]);
+    assert!(fs::exists(desk.game.path("maps/own.pk4")).unwrap());
+    desk.run("pack maps/quake.map --target doom3").expect(1).says(&["convert"]);
+}
