@@ -31,6 +31,9 @@ mod daemon;
 
 mod cli;
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
+
 pub use assets::Contents;
 pub use build::{
     CollisionFile, Compiler, Event, MapBuilder, Profile, Report, Request, Settings, StageReport, Stages,
