@@ -1,12 +1,13 @@
 //! Builds one map again and again, keeping what each build learnt.
 
-use std::io::Read;
 use std::panic::{self, AssertUnwindSafe};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::cached::{Cached, Product};
+use super::compiler::Lane;
+use super::inputs::{Inputs, game_folders, is_compiled, read};
 use super::publish::{File, Publisher};
 use super::steps::{Failure, Steps};
 use super::workshop::{STAGES, Workshop};
@@ -15,8 +16,6 @@ use crate::assets::Library;
 use crate::source::Imports;
 use crate::support::{Cancel, Cancelled, Diagnostic, Tally};
 
-/// Some twenty times the largest real source.
-const MAX_SOURCE_BYTES: u64 = 512 << 20;
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
 
 /// How to run one build.
@@ -44,14 +43,13 @@ pub struct MapBuilder {
     /// Absent until something has to be computed.
     steps: Option<Steps>,
     last: Option<Last>,
+    /// The latest bot file, which goes out with each preview. It outlives failed and cancelled builds.
+    bots: Option<File>,
 }
 
 /// The latest finished build.
 struct Last {
-    text: Arc<Vec<u8>>,
-    library: Arc<Library>,
-    imports: Arc<Imports>,
-    recipe: Recipe,
+    inputs: Inputs,
     product: Product,
     /// It came from the cache, so the database has not seen it.
     is_fetched: bool,
@@ -78,6 +76,7 @@ impl MapBuilder {
             shop: None,
             steps: None,
             last: None,
+            bots: None,
         }
     }
 
@@ -123,102 +122,105 @@ impl MapBuilder {
     /// After a build that the cache answered, learns what compiling would have taught, so that the next edit is as
     /// quick as any other. What is done before `cancel` is kept.
     pub(crate) fn warm(&mut self, cancel: &Cancel) {
-        let (Some(shop), Some(last @ Last { is_fetched: true, .. })) = (&self.shop, &mut self.last) else {
+        let Some(inputs) = self.last.as_ref().filter(|last| last.is_fetched).map(|last| last.inputs.clone())
+        else {
             return;
         };
-        let Last { text, library, imports, recipe, .. } = &*last;
-        shop.begin(cancel);
-        let open = || Steps::new(shop.clone(), text.clone(), library.clone(), imports.clone(), *recipe);
-        let steps = self.steps.get_or_insert_with(open);
-        steps.set_sources(text, library, imports);
-        steps.set_recipe(*recipe);
-        last.is_fetched = catch_cancel(|| steps.warm()).is_err();
+        let Ok(shop) = self.begin(cancel, Lane::Bulk) else { return };
+        let mut steps = self.take_steps(&shop, &inputs);
+        let is_warm = catch_cancel(|| steps.warm()).is_ok();
+        self.steps = Some(steps);
+        self.last.iter_mut().for_each(|last| last.is_fetched = !is_warm);
     }
 
     fn attempt(&mut self, run: &mut Run) -> Result<Vec<File>, Failure> {
-        let shop = self.shop()?;
-        shop.begin(&run.request.cancel);
-        let text = Arc::new(read(&self.path)?);
-        let is_compiled =
-            self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bsp"));
-        let (library, imports) = (self.library(is_compiled), self.imports());
-        run.diagnostics.extend(library.problems());
-        if run.request.recipe.is_none() && !is_compiled {
-            run.recipe = Recipe::for_source(&self.settings, &text);
-        }
-        let recipe = run.recipe;
-        // With a warm database, an edit is built sooner than its source is even hashed and looked up. But the changed
-        // game files may be none of this map's, and the edit may be one that another machine has built.
-        let has_new_files = self.last.as_ref().is_some_and(|last| !Arc::ptr_eq(&last.library, &library));
-        let may_be_cached = !run.request.preview && (has_new_files || self.settings.remote.is_some());
-        let asks_cache = !is_compiled && (self.steps.is_none() || may_be_cached);
-        let unchanged = self.last.take().filter(|last| {
-            last.recipe == recipe
-                && last.text == text
-                && Arc::ptr_eq(&last.library, &library)
-                && Arc::ptr_eq(&last.imports, &imports)
-        });
-        let cached = || {
-            let product = shop.cached.finished(&text, &library, &imports, recipe)?;
-            Some(Last {
-                text: text.clone(),
-                library: library.clone(),
-                imports: imports.clone(),
-                recipe,
-                product,
-                is_fetched: true,
-            })
-        };
-        let last = match unchanged.or_else(|| asks_cache.then(cached)?) {
-            Some(last) => last,
-            None => {
-                let mut steps = self.steps.take().unwrap_or_else(|| {
-                    Steps::new(shop.clone(), text.clone(), library.clone(), imports.clone(), recipe)
-                });
-                steps.set_sources(&text, &library, &imports);
-                steps.set_recipe(recipe);
-                let request = run.request;
-                let work = || {
-                    if is_compiled {
-                        Ok(steps.bots_for(&text)?)
-                    } else {
-                        steps.resume();
-                        self.compile(&mut steps, &shop, run)
-                    }
-                };
-                let product = catch_cancel(|| with_progress(&shop, request, work));
-                self.steps = Some(steps);
-                let product = product.map_err(|Cancelled| Failure::Cancelled)??;
-                if !is_compiled {
-                    shop.cached.keep_finished(&text, &library, &imports, recipe, &product);
-                    traced::keep_if_slow(&shop, recipe, &text);
-                }
-                Last { text, library, imports, recipe, product, is_fetched: false }
+        let is_edit = run.request.preview && self.steps.is_some();
+        let shop = self.begin(&run.request.cancel, if is_edit { Lane::Edit } else { Lane::Bulk })?;
+        let last = loop {
+            let saved = self.time_saved();
+            let inputs = self.inputs(run)?;
+            let last = self.produce(&shop, inputs, run)?;
+            // A watch may have published a later save by now, which this must not overwrite. A watch's own build is
+            // cancelled instead.
+            if run.request.preview || self.time_saved() == saved {
+                break last;
             }
+            run.diagnostics.clear();
         };
-        let last = self.last.insert(last);
-        run.diagnostics.extend_from_slice(&last.product.warnings);
+        let Last { inputs, product: Product { files, warnings }, .. } = &*self.last.insert(last);
+        self.bots = files.iter().find(|file| file.extension == "aas").cloned().or(self.bots.take());
+        run.diagnostics.extend_from_slice(warnings);
         if self.settings.deny_warnings && !run.diagnostics.is_empty() {
             return Err(
                 Diagnostic::error("denied-warnings", "the map has warnings, and they are denied").into()
             );
         }
-        let (files, bsp) =
-            (&last.product.files, if is_compiled { &last.text } else { &last.product.files[0].bytes });
+        let bsp = if is_compiled(&self.path) { &inputs.text } else { &files[0].bytes };
         let computed = shop.timed("write", || self.publisher.publish(files, Some(bsp)))?;
         shop.count("write", Tally { computed, reused: files.len() - computed });
         self.publisher.remove_trail();
         Ok(files.to_vec())
     }
 
+    fn time_saved(&self) -> Option<SystemTime> {
+        self.path.metadata().and_then(|metadata| metadata.modified()).ok()
+    }
+
+    fn inputs(&mut self, run: &mut Run) -> Result<Inputs, Diagnostic> {
+        let (text, library, imports) = (Arc::new(read(&self.path)?), self.library(), self.imports());
+        run.diagnostics.extend(library.problems());
+        if run.request.recipe.is_none() && !is_compiled(&self.path) {
+            run.recipe = Recipe::for_source(&self.settings, &text);
+        }
+        Ok(Inputs { text, library, imports, recipe: run.recipe })
+    }
+
+    /// Finished output: the last again, or the cache's, or newly compiled.
+    fn produce(&mut self, shop: &Arc<Workshop>, inputs: Inputs, run: &mut Run) -> Result<Last, Failure> {
+        let has_new_files = match self.last.take() {
+            Some(last) if last.inputs == inputs => return Ok(last),
+            last => last.is_some_and(|last| !Arc::ptr_eq(&last.inputs.library, &inputs.library)),
+        };
+        // With a warm database, an edit is built sooner than its source is even hashed and looked up. But the changed
+        // game files may be none of this map's, and the edit may be one that another machine has built.
+        let may_be_cached = !run.request.preview && (has_new_files || self.settings.remote.is_some());
+        let is_source = !is_compiled(&self.path);
+        if is_source
+            && (self.steps.is_none() || may_be_cached)
+            && let Some(product) = shop.cached.finished(&inputs)
+        {
+            return Ok(Last { inputs, product, is_fetched: true });
+        }
+        let (mut steps, request) = (self.take_steps(shop, &inputs), run.request);
+        let work = || {
+            if is_source { self.compile(&mut steps, shop, run) } else { Ok(steps.bots_for(&inputs.text)?) }
+        };
+        let product = catch_cancel(|| with_progress(shop, request, work));
+        self.steps = Some(steps);
+        let product = product.map_err(|Cancelled| Failure::Cancelled)??;
+        if is_source {
+            shop.cached.keep_finished(&inputs, &product);
+            traced::keep_if_slow(shop, inputs.recipe, &inputs.text);
+        }
+        Ok(Last { inputs, product, is_fetched: false })
+    }
+
+    fn take_steps(&mut self, shop: &Arc<Workshop>, inputs: &Inputs) -> Steps {
+        let mut steps = self.steps.take().unwrap_or_else(|| Steps::new(shop.clone(), inputs.clone()));
+        steps.set(inputs);
+        steps
+    }
+
     fn compile(&mut self, steps: &mut Steps, shop: &Workshop, run: &mut Run) -> Result<Product, Failure> {
+        steps.resume();
         let before = run.diagnostics.len();
         steps.check(&mut run.diagnostics)?;
         // A warning that only comes later could still forbid any output.
         if let Some(bsp) =
             (run.request.preview && !self.settings.deny_warnings).then(|| steps.preview()).flatten()
         {
-            let files: Vec<_> = [bsp].into_iter().chain(steps.last_bots().cloned()).collect();
+            let files: Vec<_> =
+                [bsp].into_iter().chain(self.bots.clone().filter(|_| run.recipe.stages.aas)).collect();
             shop.timed("write", || self.publisher.publish(&files, Some(&files[0].bytes)))?;
             run.request
                 .listener
@@ -228,23 +230,23 @@ impl MapBuilder {
         Ok(Product { files, warnings: run.diagnostics.drain(before..).chain(warnings).collect() })
     }
 
-    fn shop(&mut self) -> Result<Arc<Workshop>, Diagnostic> {
-        if let Some(shop) = &self.shop {
-            return Ok(shop.clone());
-        }
-        let pool = self
-            .compiler
-            .pool(self.settings.jobs)
-            .map_err(|error| Diagnostic::error("no-threads", error.to_string()))?;
-        let cached = Cached::new(self.compiler.store(&self.settings), &self.path);
-        Ok(self.shop.insert(Arc::new(Workshop::new(cached, pool))).clone())
+    fn begin(&mut self, cancel: &Cancel, lane: Lane) -> Result<Arc<Workshop>, Diagnostic> {
+        let pool = self.compiler.pool(self.settings.jobs, lane);
+        let pool = pool.map_err(|error| Diagnostic::error("no-threads", error.to_string()))?;
+        let cached = || Cached::new(self.compiler.store(&self.settings), &self.path);
+        let shop = self.shop.get_or_insert_with(|| Arc::new(Workshop::new(cached(), pool.clone())));
+        shop.begin(cancel, pool);
+        Ok(shop.clone())
     }
 
-    fn library(&mut self, is_compiled: bool) -> Arc<Library> {
+    fn library(&mut self) -> Arc<Library> {
         let fresh = self.library.take().filter(|library| !library.is_stale());
         let open = || {
-            let folders =
-                if is_compiled { Vec::new() } else { game_folders(&self.path, &self.settings.bases) };
+            let folders = if is_compiled(&self.path) {
+                Vec::new()
+            } else {
+                game_folders(&self.path, &self.settings.bases)
+            };
             Arc::new(Library::open(&folders, &self.compiler.shelf))
         };
         let library = fresh.unwrap_or_else(open);
@@ -285,37 +287,6 @@ impl MapBuilder {
             ms: run.start.elapsed().as_secs_f64() * 1000.0,
         }
     }
-}
-
-/// A whole source, or a compiled file, unless it is far too large to be one.
-pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
-    let unreadable = |error: std::io::Error| {
-        Diagnostic::error("unreadable-source", format!("cannot read the map: {error}"))
-    };
-    let metadata = std::fs::metadata(path).map_err(unreadable)?;
-    if !metadata.is_file() {
-        return Err(unreadable(std::io::Error::other("it is not a plain file")));
-    }
-    if metadata.len() > MAX_SOURCE_BYTES {
-        return Err(Diagnostic::error(
-            "limit",
-            format!("the file is larger than {} MiB", MAX_SOURCE_BYTES >> 20),
-        ));
-    }
-    let mut text = Vec::with_capacity(metadata.len() as usize + 1);
-    std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_SOURCE_BYTES).read_to_end(&mut text))
-        .map_err(unreadable)?;
-    Ok(text)
-}
-
-/// `bases`, and then the folder above the `maps` that holds `map`.
-pub fn game_folders(map: &Path, bases: &[PathBuf]) -> Vec<PathBuf> {
-    let is_maps = |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("maps"));
-    let own = map.ancestors().skip(1).find(is_maps).and_then(Path::parent);
-    let own =
-        own.map(|folder| if folder.as_os_str().is_empty() { Path::new(".") } else { folder }.to_owned());
-    bases.iter().cloned().chain(own).collect()
 }
 
 /// Ends the unwinding that [`Workshop::try_run`] starts, and lets any other go on.

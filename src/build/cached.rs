@@ -19,6 +19,7 @@ use cache_format::artifacts::{Finished, Output, ReadSets, Visibility};
 use cache_format::{Key, KeyBuilder};
 use parking_lot::Mutex;
 
+use super::inputs::Inputs;
 use super::publish::{EXTENSIONS, File};
 use super::{Miss, Recipe};
 use crate::assets::{Library, Reads};
@@ -173,15 +174,9 @@ impl Cached {
     }
 
     /// The outputs of an earlier build of `text` with game files that read the same as `library`'s.
-    pub fn finished(
-        &self,
-        text: &[u8],
-        library: &Library,
-        imports: &Imports,
-        recipe: Recipe,
-    ) -> Option<Product> {
+    pub fn finished(&self, Inputs { text, library, imports, recipe }: &Inputs) -> Option<Product> {
         let store = self.store.as_ref()?;
-        let source = source_key(text, recipe, imports);
+        let source = source_key(text, *recipe, imports);
         let holds =
             |set: &Vec<u8>| changes(set, library, imports).is_some_and(|mut all| all.next().is_none());
         read_sets(store, &source).filter(holds).find_map(|set| {
@@ -191,9 +186,9 @@ impl Cached {
     }
 
     /// Why [`finished`](Self::finished) has found nothing.
-    pub fn explain(&self, text: &[u8], library: &Library, imports: &Imports, recipe: Recipe) -> Miss {
+    pub fn explain(&self, Inputs { text, library, imports, recipe }: &Inputs) -> Miss {
         let Some(store) = &self.store else { return Miss::Uncached };
-        let source = source_key(text, recipe, imports);
+        let source = source_key(text, *recipe, imports);
         let changed = read_sets(store, &source)
             .filter_map(|set| changes(&set, library, imports).map(BTreeSet::from_iter));
         if let Some(files) = changed.min_by_key(BTreeSet::len) {
@@ -207,16 +202,8 @@ impl Cached {
         }
     }
 
-    pub fn keep_finished(
-        &self,
-        text: &Arc<Vec<u8>>,
-        library: &Arc<Library>,
-        imports: &Arc<Imports>,
-        recipe: Recipe,
-        product: &Product,
-    ) {
-        let (text, library, imports, product) =
-            (text.clone(), library.clone(), imports.clone(), product.clone());
+    pub fn keep_finished(&self, inputs: &Inputs, product: &Product) {
+        let (Inputs { text, library, imports, recipe }, product) = (inputs.clone(), product.clone());
         let (name, latest) = (self.name.clone(), self.latest.clone());
         let stages = self.sought.lock().values().map(|key| key.0).collect();
         self.defer(Parcel::Outputs, "finished", move |store, batch| {

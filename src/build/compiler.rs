@@ -18,10 +18,18 @@ const STACK_BYTES: usize = 64 << 20;
 #[derive(Clone, Default)]
 pub struct Compiler {
     pub(super) shelf: Shelf,
-    pools: Arc<Mutex<FxHashMap<usize, Weak<ThreadPool>>>>,
+    pools: Arc<Mutex<FxHashMap<PoolSettings, Weak<ThreadPool>>>>,
     stores: Arc<Mutex<FxHashMap<StoreSettings, Weak<Store>>>>,
 }
 
+/// A busy pool takes new work last, so a mapper's saves have threads apart from whole builds of other maps.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Lane {
+    Edit,
+    Bulk,
+}
+
+type PoolSettings = (usize, Lane);
 type StoreSettings = (PathBuf, Option<u64>, Option<RemoteSettings>);
 
 impl Compiler {
@@ -34,16 +42,19 @@ impl Compiler {
     /// Starts a command. Until the result is dropped, its maps share one open cache and one set of threads, even
     /// if no two of them are open at once.
     pub(crate) fn begin(&self, settings: &Settings) -> impl Sized + use<> {
-        (self.store(settings).inspect(|store| store.retry_remote()), self.pool(settings.jobs).ok())
+        (
+            self.store(settings).inspect(|store| store.retry_remote()),
+            self.pool(settings.jobs, Lane::Bulk).ok(),
+        )
     }
 
-    pub(super) fn pool(&self, jobs: usize) -> Result<Arc<ThreadPool>, ThreadPoolBuildError> {
+    pub(super) fn pool(&self, jobs: usize, lane: Lane) -> Result<Arc<ThreadPool>, ThreadPoolBuildError> {
         let mut pools = self.pools.lock();
-        if let Some(pool) = pools.get(&jobs).and_then(Weak::upgrade) {
+        if let Some(pool) = pools.get(&(jobs, lane)).and_then(Weak::upgrade) {
             return Ok(pool);
         }
         let pool = Arc::new(ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build()?);
-        pools.insert(jobs, Arc::downgrade(&pool));
+        pools.insert((jobs, lane), Arc::downgrade(&pool));
         Ok(pool)
     }
 

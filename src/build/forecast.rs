@@ -1,10 +1,12 @@
 //! Whether a build would find its output in the cache, and if not, why. Nothing is compiled.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::cached::Cached;
+use super::inputs::{Inputs, is_compiled};
 use super::{Compiler, Recipe, Settings, game_folders, read};
 use crate::assets::Library;
 use crate::source::Imports;
@@ -35,15 +37,16 @@ impl Compiler {
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Option<Miss>, Diagnostic> {
         let (settings, text) = (settings.for_map(map), read(map)?);
-        if map.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bsp")) {
+        if is_compiled(map) {
             return Ok(Some(Miss::Uncached));
         }
         let library = Library::open(&game_folders(map, &settings.bases), &self.shelf);
         let imports = Imports::open(map, &settings.bases, &settings.translations, &self.shelf);
         let cached = Cached::new(self.store(&settings), map);
         let recipe = Recipe::for_source(&settings, &text);
-        let is_missing = cached.finished(&text, &library, &imports, recipe).is_none();
-        let miss = is_missing.then(|| cached.explain(&text, &library, &imports, recipe));
+        let inputs =
+            Inputs { text: Arc::new(text), library: Arc::new(library), imports: Arc::new(imports), recipe };
+        let miss = cached.finished(&inputs).is_none().then(|| cached.explain(&inputs));
         warnings.extend(cached.take_warnings());
         Ok(miss)
     }

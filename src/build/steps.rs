@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use salsa::Setter;
 
+use super::inputs::Inputs;
 use super::publish::File;
 use super::queries::{self, Database, Db, Sources};
 use super::workshop::Workshop;
 use super::{Recipe, cached::Product, doom3, traced};
 use crate::aas;
-use crate::assets::Library;
 use crate::bsp::Blocked;
 use crate::light::Saved;
 use crate::output::{self, ibsp, text};
-use crate::source::{Dialect, Imports, Scene};
+use crate::source::{Dialect, Scene};
 use crate::support::{Diagnostic, Digest, Tally};
 
 /// Why there is no new output.
@@ -84,19 +84,14 @@ pub struct Steps {
 }
 
 impl Steps {
-    pub fn new(
-        shop: Arc<Workshop>,
-        text: Arc<Vec<u8>>,
-        library: Arc<Library>,
-        imports: Arc<Imports>,
-        recipe: Recipe,
-    ) -> Self {
+    pub fn new(shop: Arc<Workshop>, Inputs { text, library, imports, recipe }: Inputs) -> Self {
         let db = Database::new(shop);
         let map = Sources::new(&db, text, library, imports, recipe.spacing, recipe.flood, recipe.light);
         Self { db, map, recipe, solved: None, bots: None, bots_saw: None, is_resumed: false }
     }
 
-    pub fn set_sources(&mut self, text: &Arc<Vec<u8>>, library: &Arc<Library>, imports: &Arc<Imports>) {
+    pub fn set(&mut self, Inputs { text, library, imports, recipe }: &Inputs) {
+        self.set_recipe(*recipe);
         if self.map.text(&self.db) != text {
             self.map.set_text(&mut self.db).to(text.clone());
         }
@@ -109,7 +104,7 @@ impl Steps {
     }
 
     /// A stage that is off keeps its quality, and so its results, for when it is next on.
-    pub fn set_recipe(&mut self, recipe: Recipe) {
+    fn set_recipe(&mut self, recipe: Recipe) {
         let (db, map) = (&mut self.db, self.map);
         if *map.spacing(db) != recipe.spacing {
             map.set_spacing(db).to(recipe.spacing);
@@ -160,7 +155,11 @@ impl Steps {
         let latest = self.map.set_text(&mut self.db).to(Arc::new(text));
         self.db.shop().recall(|memory| memory.lighter.saved = saved);
         if self.check(&mut Vec::new()).is_ok() {
-            queries::finished_light(&self.db, self.map);
+            queries::direct_light(&self.db, self.map);
+            // Otherwise the game files have changed, and tracing bounces now would only hold the preview up.
+            if self.db.shop().recall(|memory| memory.lighter.matches_saved()) {
+                queries::finished_light(&self.db, self.map);
+            }
         }
         self.db.shop().recall(|memory| memory.lighter.saved = Saved::default());
         self.map.set_text(&mut self.db).to(latest);
@@ -226,11 +225,6 @@ impl Steps {
             queries::bsp_file(db, self.map, stages.vis && !awaits_vis, stages.light, !awaits_light)
         })??;
         Some(File { extension: "bsp", bytes: bsp.0 })
-    }
-
-    /// The latest bot file, not yet stamped for any BSP.
-    pub fn last_bots(&self) -> Option<&File> {
-        self.bots.as_ref()?.1.files.first()
     }
 
     /// The BSP first, if there is one.

@@ -38,7 +38,7 @@ pub struct Memory {
 
 pub struct Workshop {
     pub cached: Cached,
-    pub pool: Arc<ThreadPool>,
+    pool: Mutex<Arc<ThreadPool>>,
     memory: Mutex<Memory>,
     cancel: Mutex<Cancel>,
     running: Mutex<Option<(&'static str, Arc<Monitor>)>>,
@@ -49,7 +49,7 @@ impl Workshop {
     pub fn new(cached: Cached, pool: Arc<ThreadPool>) -> Self {
         Self {
             cached,
-            pool,
+            pool: Mutex::new(pool),
             memory: Mutex::default(),
             cancel: Mutex::default(),
             running: Mutex::default(),
@@ -58,7 +58,8 @@ impl Workshop {
     }
 
     /// Starts a build. A stage that does not run in it has reused all that it had.
-    pub fn begin(&self, cancel: &Cancel) {
+    pub fn begin(&self, cancel: &Cancel, pool: Arc<ThreadPool>) {
+        *self.pool.lock() = pool;
         self.cancel.lock().clone_from(cancel);
         for report in self.reports.lock().values_mut() {
             *report = StageReport { ms: 0.0, computed: 0, reused: report.computed + report.reused };
@@ -76,8 +77,8 @@ impl Workshop {
         let monitor = Arc::new(Monitor::new(self.cancel.lock().clone()));
         *self.running.lock() = Some((stage, monitor.clone()));
         let result = self.timed(stage, || {
-            let memory = &mut *self.memory.lock();
-            monitor.check().and_then(|()| self.pool.install(|| work(memory, &monitor)))
+            let (memory, pool) = (&mut *self.memory.lock(), self.pool.lock().clone());
+            monitor.check().and_then(|()| pool.install(|| work(memory, &monitor)))
         });
         *self.running.lock() = None;
         result.unwrap_or_else(|cancelled| std::panic::resume_unwind(Box::new(cancelled)))

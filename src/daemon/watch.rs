@@ -64,7 +64,7 @@ pub fn run(
     let (news, inbox) = crossbeam_channel::unbounded();
     let watcher = match Watcher::new(poll, changed) {
         Ok(watcher) => watcher,
-        Err(error) => return client(Reply::Notice(*error)),
+        Err(error) => return client(Reply::Notice(error)),
     };
     let mut watch = Watch {
         pool,

@@ -35,7 +35,7 @@ pub struct Watcher {
 
 impl Watcher {
     /// Sends changes to `changes`: those that the system reports, or those that a look every `poll` finds.
-    pub fn new(poll: Option<Duration>, changes: Sender<Change>) -> Result<Self, Box<Diagnostic>> {
+    pub fn new(poll: Option<Duration>, changes: Sender<Change>) -> Result<Self, Diagnostic> {
         // On macOS, notify watches one folder for every twelve files that the process may open: 21 as a rule.
         #[cfg(target_os = "macos")]
         let _ = rlimit::increase_nofile_limit(u64::MAX);
@@ -65,8 +65,8 @@ impl Watcher {
             }
             None => RecommendedWatcher::new(handler, config).map(|it| Box::new(it) as _),
         };
-        let backend = backend
-            .map_err(|error| Box::new(Diagnostic { severity: Severity::Error, ..unwatchable(&error) }))?;
+        let backend =
+            backend.map_err(|error| Diagnostic { severity: Severity::Error, ..unwatchable(&error) })?;
         Ok(Self { backend, watched: BTreeSet::new(), refused: BTreeSet::new() })
     }
 

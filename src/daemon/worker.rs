@@ -206,7 +206,7 @@ impl State {
                 .ok()
                 .map(|report| (report, if job.watched { builder.asset_folders() } else { Vec::new() }))
         });
-        let outcome = outcome.unwrap_or_else(|error| Some((failure(&self.map, *error), Vec::new())));
+        let outcome = outcome.unwrap_or_else(|error| Some((failure(&self.map, error), Vec::new())));
         self.unsaved = self.builder.is_some();
 
         let mut activity = self.activity.lock();
@@ -239,7 +239,7 @@ impl State {
 
     fn persist(&mut self) {
         if std::mem::take(&mut self.unsaved) {
-            let as_warning = |error: Box<Diagnostic>| vec![Diagnostic::warning(&error.code, error.message)];
+            let as_warning = |error: Diagnostic| vec![Diagnostic::warning(&error.code, error.message)];
             for warning in self.guarded(MapBuilder::persist).unwrap_or_else(as_warning) {
                 tracing::warn!(map = ?self.map, "{}", warning.message);
                 self.warnings.push(warning);
@@ -248,7 +248,7 @@ impl State {
     }
 
     /// Runs `work` on the builder. If it panics, nothing that the builder knew is trusted again.
-    fn guarded<T>(&mut self, work: impl FnOnce(&mut MapBuilder) -> T) -> Result<T, Box<Diagnostic>> {
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut MapBuilder) -> T) -> Result<T, Diagnostic> {
         let open = || self.compiler.open(self.map.clone(), self.settings.clone());
         panic::catch_unwind(AssertUnwindSafe(|| work(self.builder.get_or_insert_with(open)))).map_err(
             |payload| {
@@ -256,9 +256,7 @@ impl State {
                 let text = payload.downcast_ref::<String>().map(String::as_str);
                 let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no reason given");
                 let error = Diagnostic::error("internal-error", format!("the compiler panicked: {text}"));
-                Box::new(
-                    error.hint("this is a bug in hotbrush, not in the map; please report it with the map"),
-                )
+                error.hint("this is a bug in hotbrush, not in the map; please report it with the map")
             },
         )
     }

@@ -206,6 +206,11 @@ impl Lighter {
         saved
     }
 
+    /// Whether the latest direct light is that which was saved.
+    pub fn matches_saved(&self) -> bool {
+        self.direct.values().all(|pass| pass.is_among(&self.saved))
+    }
+
     /// Of tiles under direct light.
     pub fn tally(&self) -> Tally {
         self.direct.values().fold(Tally::default(), |tally, pass| tally + pass.tally())

@@ -166,6 +166,12 @@ impl Pass {
         }
     }
 
+    pub fn is_among(&self, saved: &Saved) -> bool {
+        let is_saved =
+            |(_, setting): &(u64, Arc<Setting>)| saved.keys().any(|key| key[0] == setting.digest());
+        self.settings.last().is_some_and(is_saved)
+    }
+
     /// Of tiles.
     pub fn tally(&self) -> Tally {
         self.tally

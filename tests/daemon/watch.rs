@@ -170,6 +170,31 @@ fn a_newer_save_cancels_the_running_build() {
 }
 
 #[test]
+fn a_slow_build_does_not_publish_a_source_that_was_saved_over() {
+    let desk = Desk::new();
+    desk.build("");
+    let lights = (0..400).map(|n| light([n % 20 * 64 - 640, n / 20 * 64 - 640, 256], 2000));
+    desk.game.save(&lights.fold(Map::room([-768, -768, 0], [768, 768, 512]), |map, light| map.with(light)));
+    let build = desk.start("build --json --profile release --jobs 1");
+    eventually("the slow build starts", || desk.json("status")["maps"][1]["building"] == true);
+    desk.game.save(&room("newer"));
+    expect_built(&desk, &build, "newer");
+}
+
+#[test]
+fn the_first_preview_after_a_cached_start_brings_the_bot_file_along() {
+    let desk = Desk::new();
+    desk.build("--no-daemon");
+    let watch = watching(&desk, "maps");
+    desk.game.save(&room("first").with(Brush::cuboid([0, 0, 0], [16, 16, 16])));
+    let preview: hotbrush::Report = serde_json::from_str(&watch.line()).unwrap();
+    assert!(
+        !preview.finished && preview.outputs.iter().any(|path| path.ends_with("test.aas")),
+        "{preview:?}"
+    );
+}
+
+#[test]
 fn a_folder_may_be_deleted_or_moved_away_and_made_again() {
     let desk = Desk::new();
     let watch = watching(&desk, "maps");

@@ -5,7 +5,7 @@ use std::path::Path;
 use cache_format::Key;
 use cache_format::collision::{ArchivedFile, File};
 
-use crate::build::builder::read;
+use crate::build::read;
 use crate::cache::{Artifact, Batch, Store};
 use crate::collision::CollisionModel;
 use crate::output::cm;
