@@ -1,0 +1,73 @@
+//! What earlier releases wrote and printed, from `tests/fixtures`. A release adds a folder there, and changes none.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::desk::Desk;
+use crate::support::Brush;
+
+fn releases() -> Vec<PathBuf> {
+    let folders = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")).unwrap();
+    let releases: Vec<_> = folders.map(|folder| folder.unwrap().path()).collect();
+    assert!(!releases.is_empty());
+    releases
+}
+
+/// Asserts that `now` has each field that `then` had, with a value of the same type. More fields are welcome.
+fn assert_covers(now: &Value, then: &Value, path: &str) {
+    match (now, then) {
+        (Value::Object(now), Value::Object(then)) => then.iter().for_each(|(name, then)| {
+            let path = format!("{path} .{name}");
+            assert_covers(now.get(name).unwrap_or_else(|| panic!("{path} has gone")), then, &path);
+        }),
+        (Value::Array(now), Value::Array(then)) => {
+            then.first().inspect(|then| assert_covers(now.first().expect(path), then, path));
+        }
+        (_, Value::Null) => {}
+        _ => assert_eq!(std::mem::discriminant(now), std::mem::discriminant(then), "{path}: {now}"),
+    }
+}
+
+#[test]
+fn commands_print_the_json_fields_that_they_did() {
+    for release in releases() {
+        let desk = Desk::new();
+        let untextured = Brush::cuboid([0, 0, 0], [16, 16, 16]).shader("absent/image");
+        desk.game.save(&crate::desk::room("first").with(untextured));
+        for line in fs::read_to_string(release.join("commands.jsonl")).unwrap().lines() {
+            let (command, then): (String, Value) = serde_json::from_str(line).unwrap();
+            let printed = desk.run(&format!("{command} --json")).expect(0).stdout;
+            assert_covers(&serde_json::from_str(printed.lines().last().unwrap()).unwrap(), &then, &command);
+        }
+    }
+}
+
+#[test]
+fn settings_still_load_and_mean_what_they_did() {
+    for release in releases() {
+        let desk = Desk::new();
+        desk.game.write("config.toml", fs::read(release.join("config.toml")).unwrap());
+        let report = desk.build("");
+        assert!(desk.holds("overridden/test.bsp", "first") && !report.stages.contains_key("aas"), "{report:?}");
+        assert_eq!(desk.json("cache stats")["limit"], 1 << 30);
+    }
+}
+
+#[test]
+fn old_packs_are_counted_verified_and_collected_and_hinder_no_build() {
+    for release in releases() {
+        let desk = Desk::new();
+        fs::create_dir_all(desk.cache().join("packs")).unwrap();
+        let packs = fs::read_dir(release.join("packs")).unwrap().map(Result::unwrap);
+        let copy = |pack: fs::DirEntry| fs::copy(pack.path(), desk.cache().join("packs").join(pack.file_name()));
+        let sizes: Vec<_> = packs.map(|pack| copy(pack).unwrap()).collect();
+        let stats = desk.json("cache stats");
+        assert!(stats["bytes"] == sizes.iter().sum::<u64>() && stats["artifacts"].as_u64() > Some(0), "{stats}");
+        assert_eq!(desk.json("cache verify")["sound"], sizes.len());
+        assert!(desk.build("--no-daemon").diagnostics.is_empty());
+        desk.json("cache gc --cache-limit 0");
+        assert!(desk.packs().is_empty());
+    }
+}
