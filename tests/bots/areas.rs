@@ -2,9 +2,9 @@
 
 use glam::DVec3;
 
-use crate::aas::Aas;
+use super::aas::Aas;
+use super::{WEST, across, compile, corridor, east, trigger};
 use crate::support::*;
-use crate::{WEST, across, compile, corridor, east, trigger};
 
 #[test]
 fn clip_and_static_models_block_bots_and_doors_do_not() {

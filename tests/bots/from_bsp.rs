@@ -4,8 +4,8 @@ use std::fs;
 
 use hotbrush::{Compiler, Report, Request};
 
+use super::terrace;
 use crate::support::*;
-use crate::terrace;
 
 /// A game that holds a compiled map with a curve in it.
 fn compiled() -> Game {

@@ -1,8 +1,8 @@
 //! Each way that a bot moves by itself, just within its reach and just beyond.
 
-use crate::aas::travel::*;
+use super::aas::travel::*;
+use super::{WEST, across, compile, corridor, east, terrace};
 use crate::support::*;
-use crate::{WEST, across, compile, corridor, east, terrace};
 
 #[test]
 fn a_rise_is_a_step_then_a_barrier_then_a_jump_and_then_too_high() {
@@ -32,7 +32,7 @@ fn a_fall_that_hurts_costs_more() {
 
 #[test]
 fn no_link_drops_into_harm() {
-    let pit = crate::trigger("trigger_hurt", across([-512, 128], [0, 8]));
+    let pit = super::trigger("trigger_hurt", across([-512, 128], [0, 8]));
     assert!(compile(&terrace(200).with(pit)).links.iter().all(|link| link.travel != WALK_OFF_LEDGE));
 }
 

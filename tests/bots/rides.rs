@@ -1,8 +1,8 @@
 //! Each way that the map moves a bot, just within its reach and just beyond.
 
-use crate::aas::travel::*;
+use super::aas::travel::*;
+use super::{WEST, across, compile, corridor, east, terrace, trigger};
 use crate::support::*;
-use crate::{WEST, across, compile, corridor, east, terrace, trigger};
 
 fn target(name: &str, origin: [i32; 3]) -> Entity {
     Entity::new("target_position").key("targetname", name).at(origin)

@@ -1,7 +1,7 @@
 //! Items and spawn points that bots cannot reach or leave.
 
+use super::{across, build, corridor, terrace, trigger};
 use crate::support::*;
-use crate::{across, build, corridor, terrace, trigger};
 
 fn shells(origin: [i32; 3]) -> Entity {
     Entity::new("ammo_shells").at(origin)

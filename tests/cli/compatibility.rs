@@ -50,7 +50,10 @@ fn settings_still_load_and_mean_what_they_did() {
         let desk = Desk::new();
         desk.game.write("config.toml", fs::read(release.join("config.toml")).unwrap());
         let report = desk.build("");
-        assert!(desk.holds("overridden/test.bsp", "first") && !report.stages.contains_key("aas"), "{report:?}");
+        assert!(
+            desk.holds("overridden/test.bsp", "first") && !report.stages.contains_key("aas"),
+            "{report:?}"
+        );
         assert_eq!(desk.json("cache stats")["limit"], 1 << 30);
     }
 }
@@ -61,10 +64,14 @@ fn old_packs_are_counted_verified_and_collected_and_hinder_no_build() {
         let desk = Desk::new();
         fs::create_dir_all(desk.cache().join("packs")).unwrap();
         let packs = fs::read_dir(release.join("packs")).unwrap().map(Result::unwrap);
-        let copy = |pack: fs::DirEntry| fs::copy(pack.path(), desk.cache().join("packs").join(pack.file_name()));
+        let copy =
+            |pack: fs::DirEntry| fs::copy(pack.path(), desk.cache().join("packs").join(pack.file_name()));
         let sizes: Vec<_> = packs.map(|pack| copy(pack).unwrap()).collect();
         let stats = desk.json("cache stats");
-        assert!(stats["bytes"] == sizes.iter().sum::<u64>() && stats["artifacts"].as_u64() > Some(0), "{stats}");
+        assert!(
+            stats["bytes"] == sizes.iter().sum::<u64>() && stats["artifacts"].as_u64() > Some(0),
+            "{stats}"
+        );
         assert_eq!(desk.json("cache verify")["sound"], sizes.len());
         assert!(desk.build("--no-daemon").diagnostics.is_empty());
         desk.json("cache gc --cache-limit 0");

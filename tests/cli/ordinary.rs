@@ -16,7 +16,11 @@ fn respelt(text: &str) -> Vec<u8> {
         let word = |word: &str| {
             depth += i32::from(word == "(") - i32::from(word == ")");
             let is_geometry = word.parse::<f64>().is_ok() && (depth > 0 || word.contains('.'));
-            if is_geometry && !line.contains('"') && !word.contains('e') { format!("{word}E+00") } else { word.into() }
+            if is_geometry && !line.contains('"') && !word.contains('e') {
+                format!("{word}E+00")
+            } else {
+                word.into()
+            }
         };
         line.split(' ').map(word).collect::<Vec<_>>().join(" ") + "\n"
     };
@@ -40,7 +44,9 @@ const HABITS: [(&str, Habit); 6] = [
 /// Builds a copy of an example whose text files have been saved with `habit`.
 fn outputs(example: &str, habit: Habit) -> BTreeMap<OsString, blake3::Hash> {
     let (desk, folder) = (Desk::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(example));
-    for entry in walkdir::WalkDir::new(&folder).into_iter().map(Result::unwrap).filter(|it| it.path().is_file()) {
+    for entry in
+        walkdir::WalkDir::new(&folder).into_iter().map(Result::unwrap).filter(|it| it.path().is_file())
+    {
         let (name, bytes) = (entry.path().strip_prefix(&folder).unwrap(), fs::read(entry.path()).unwrap());
         let is_text = name.extension().is_some_and(|it| it == "map" || it == "shader" || it == "mtr");
         let saved = if is_text { habit(&String::from_utf8(bytes).unwrap().replace('\r', "")) } else { bytes };

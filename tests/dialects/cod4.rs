@@ -3,10 +3,10 @@ use std::path::Path;
 
 use hotbrush::{Compiler, Request, Settings};
 
+use super::text::cod4::*;
+use super::{compile, is_solid};
 use crate::desk::Desk;
 use crate::support::*;
-use crate::text::cod4::*;
-use crate::{compile, is_solid};
 
 #[test]
 fn a_texture_is_sized_shifted_turned_and_skewed_in_units() {

@@ -4,9 +4,9 @@ use std::fs;
 
 use hotbrush::{CollisionFile, Contents};
 
+use super::text::{cod4, reflex};
 use crate::desk::Desk;
 use crate::support::*;
-use crate::text::{cod4, reflex};
 
 const DIALECTS: [&str; 5] = ["quake3", "doom3", "quake4", "cod4", "reflex"];
 
@@ -62,7 +62,7 @@ fn terrain_and_skew_survive_every_dialect_that_has_them() {
     let slab = cod4::textured([-128, 0, 0], [-64, 64, 8], "", "tiles 64 -32 16 8 33 0.5");
     let map = cod4::yard(&(cod4::patch("mesh", "", "grass", &hill) + &slab), "");
     desk.game.write("hill.map", &map);
-    let before = crate::compile(&desk.game, &map, &[]);
+    let before = super::compile(&desk.game, &map, &[]);
     for dialect in DIALECTS {
         desk.run(&format!("convert hill.map there.map --to {dialect}")).expect(0);
         desk.run("convert there.map maps/test.map --to quake3").expect(0);

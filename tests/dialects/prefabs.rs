@@ -2,10 +2,10 @@
 
 use hotbrush::Request;
 
+use super::text::cod4::*;
+use super::{compile, is_solid, line_of};
 use crate::desk::Desk;
 use crate::support::*;
-use crate::text::cod4::*;
-use crate::{compile, is_solid, line_of};
 
 /// A bar that reaches along +X from the origin.
 fn bar(length: i32) -> String {

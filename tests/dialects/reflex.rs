@@ -1,7 +1,7 @@
+use super::text::reflex::*;
+use super::{compile, is_solid, line_of};
 use crate::desk::Desk;
 use crate::support::*;
-use crate::text::reflex::*;
-use crate::{compile, is_solid, line_of};
 
 const SEALED: &[&str] = &["sealed"];
 

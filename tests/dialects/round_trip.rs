@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use glam::{DQuat, DVec3};
 
+use super::is_solid;
 use crate::desk::Desk;
-use crate::is_solid;
 use crate::support::*;
 
 const CASES: u64 = 8;

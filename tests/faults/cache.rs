@@ -3,8 +3,8 @@
 use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::{assert_recovers, clean, version};
 use crate::desk::Desk;
-use crate::{assert_recovers, clean, version};
 
 #[test]
 fn any_file_of_the_cache_may_be_cut_short_or_have_a_bit_flipped() {

@@ -6,9 +6,9 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::{assert_recovers, launched, system, version};
 use crate::desk::{Desk, Run};
 use crate::support::codes;
-use crate::{assert_recovers, launched, system, version};
 
 /// A small file system of its own, for as long as this lives.
 struct Volume(PathBuf);

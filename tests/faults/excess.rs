@@ -5,8 +5,8 @@ use std::io::Write;
 
 use hotbrush::{Diagnostic, Report};
 
+use super::launched;
 use crate::desk::{Desk, Run, room};
-use crate::launched;
 use crate::support::{Brush, Entity, Map, Patch, Side, light};
 
 const CAPPED: [&str; 4] = ["sh", "-c", "ulimit -d 786432; ulimit -t 20; exec \"$@\"", "-"];

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use super::{assert_recovers, clean, version};
 use crate::desk::Desk;
-use crate::{assert_recovers, clean, version};
 
 const KILLS: i32 = 200;
 

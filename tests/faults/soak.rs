@@ -2,9 +2,9 @@
 
 use std::fs;
 
+use super::{assert_recovers, version};
 use crate::desk::Desk;
 use crate::support::Brush;
-use crate::{assert_recovers, version};
 
 const EDITS: i32 = 10_000;
 const CACHE_LIMIT: u64 = 2 << 20;

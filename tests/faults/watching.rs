@@ -4,9 +4,9 @@ use std::fs;
 use std::io::Write;
 use std::process::Command;
 
+use super::{clean, launched, system, version};
 use crate::desk::{Desk, Running, eventually, room};
 use crate::support::{Brush, Game, Outputs};
-use crate::{clean, launched, system, version};
 
 /// A lamp in the ceiling, whose shader is `pack/lamp`.
 fn lamp_room(message: &str) -> crate::support::Map {

@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
+use super::{block, hall};
 use crate::support::*;
-use crate::{block, hall};
 
 const PLAYER: [i32; 3] = [15, 15, 28];
 

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::models::{model, with_models};
+use super::models::{model, with_models};
 use crate::support::*;
 
 /// A room in each of three blocks along X, and the corridors between them.

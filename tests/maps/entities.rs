@@ -1,7 +1,7 @@
 //! Brush entities, groups, and what the game is told.
 
+use super::{BYTES, block, hall, point_light};
 use crate::support::*;
-use crate::{BYTES, block, hall, point_light};
 
 #[test]
 fn the_game_gets_its_own_entities_and_none_of_the_compiler_s() {

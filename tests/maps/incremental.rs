@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hotbrush::{Compiler, Event, MapBuilder, Profile, Report, Request, Target};
 
-use crate::edits::{Edit, Level};
+use super::edits::{Edit, Level};
 use crate::support::*;
 
 /// A level, and a builder that has followed every edit to it.

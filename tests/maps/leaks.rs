@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
+use super::{hall, line_of};
 use crate::support::*;
-use crate::{hall, line_of};
 
 /// The hall with its ceiling slid aside, which leaves a gap from x = 224 to 256.
 fn leaky() -> Map {

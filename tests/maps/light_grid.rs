@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
+use super::{BYTES, hall};
 use crate::support::*;
-use crate::{BYTES, hall};
 
 const MIDDLE: [i32; 3] = [0, 0, 128];
 
@@ -64,7 +64,7 @@ fn a_light_can_be_for_the_grid_alone_or_left_out_of_it() {
 #[test]
 fn the_sun_reaches_the_grid() {
     let game = Game::new();
-    let point = game.compile(&crate::lights::outdoors(&game, "q3map_sun 1 1 1 100 90 30")).grid_at(MIDDLE);
+    let point = game.compile(&super::lights::outdoors(&game, "q3map_sun 1 1 1 100 90 30")).grid_at(MIDDLE);
     assert_near(point.directed, [100; 3], BYTES);
     assert_near(point.direction(), [0.0, 0.866, 0.5], DIRECTION);
 }

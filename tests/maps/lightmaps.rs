@@ -1,7 +1,7 @@
 //! Where light is stored on surfaces: sample spacing, pages and vertex colours.
 
+use super::{BYTES, block, hall, point_light};
 use crate::support::*;
-use crate::{BYTES, block, hall, point_light};
 
 const LAMP: [i32; 3] = [0, 0, 192];
 

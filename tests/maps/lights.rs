@@ -4,8 +4,8 @@ use std::f64::consts::TAU;
 
 use glam::DVec3;
 
+use super::{BYTES, hall, point_light};
 use crate::support::*;
-use crate::{BYTES, hall, point_light};
 
 const LAMP: [i32; 3] = [0, 0, 128];
 const BELOW: [i32; 3] = [0, 0, 0];
@@ -104,7 +104,7 @@ fn ambient_is_added_and_minlight_is_a_floor() {
 
 #[test]
 fn a_group_may_have_its_own_ambient() {
-    let group = Entity::new("func_group").key("_ambient", 80).key("_color", "1 0 0").brush(crate::block());
+    let group = Entity::new("func_group").key("_ambient", 80).key("_color", "1 0 0").brush(super::block());
     let bsp = Game::new().compile(&hall().key("_ambient", 20).with(group));
     assert_near(bsp.light_at([0, 0, 64]), [80, 0, 0], 1.0);
     assert_near(bsp.light_at(ASIDE), [20; 3], 1.0);
@@ -168,7 +168,7 @@ pub fn outdoors(game: &Game, directives: &str) -> Map {
 fn the_sun_lights_by_angle_alone() {
     let game = Game::new();
     let sunny = outdoors(&game, "q3map_sun 2 1 0 100 0 30");
-    let bsp = game.compile(&sunny.clone().with(crate::block()));
+    let bsp = game.compile(&sunny.clone().with(super::block()));
     assert_near(bsp.light_at([224, -224, 0]), [50, 25, 0], BYTES);
     assert_near(bsp.light_at([32, 0, 32]), [86.6, 43.3, 0.0], BYTES);
     // The shadow is 64 / tan 30 = 111 units long.

@@ -2,9 +2,9 @@
 
 use hotbrush::Report;
 
-use crate::hall;
+use super::hall;
+use super::volumes::foggy;
 use crate::support::*;
-use crate::volumes::foggy;
 
 /// Small cubes that do not touch, spread over the hall.
 fn cubes(count: i32) -> impl Iterator<Item = Brush> {

@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
+use super::{BYTES, block, hall, point_light};
 use crate::support::*;
-use crate::{BYTES, block, hall, point_light};
 
 const TRIM: &str = "textures/test/trim";
 

@@ -2,10 +2,10 @@
 
 use hotbrush::Profile;
 
-use crate::lightmaps::spacing;
-use crate::structure::{FAR_ROOM, NEAR_ROOM, dogleg};
+use super::lightmaps::spacing;
+use super::structure::{FAR_ROOM, NEAR_ROOM, dogleg};
+use super::{hall, point_light};
 use crate::support::*;
-use crate::{hall, point_light};
 
 fn at(profile: Profile) -> Game {
     let mut game = Game::new();
@@ -22,7 +22,7 @@ fn shaded() -> Map {
 fn draft_has_coarse_light_and_hides_no_more_than_full_vis() {
     let lit = at(Profile::Draft).compile(&hall().with(light([0, 0, 192], 300)));
     assert_eq!(spacing(&lit, [3, 9, 0]), 64.0);
-    assert_near(lit.light_at([0; 3]), point_light(300, [0, 0, 192], [0; 3]), crate::BYTES);
+    assert_near(lit.light_at([0; 3]), point_light(300, [0, 0, 192], [0; 3]), super::BYTES);
 
     let [draft, full] = [Profile::Draft, Profile::Default].map(|profile| at(profile).compile(&dogleg()));
     assert_eq!(draft.visibility.len(), full.visibility.len());
@@ -68,7 +68,7 @@ fn release_smooths_the_edge_of_a_shadow() {
         let plain = "q3map_bounceScale 0; q3map_noDirty";
         game.shader("test/wall", plain).shader("test/floor", plain);
         let awning = Brush::prism(&[[-200, -200, 200], [200, -200, 200], [200, 30, 200]], [0, 0, 4]).detail();
-        let bsp = game.compile(&crate::lights::outdoors(&game, "q3map_sun 1 1 1 100 0 90").with(awning));
+        let bsp = game.compile(&super::lights::outdoors(&game, "q3map_sun 1 1 1 100 0 90").with(awning));
         let samples = (0..15 * 12).map(|i| bsp.light_at([i % 15 * 16 - 112, i / 15 * 16 - 176, 0]).x);
         samples.filter(|light| (10.0..90.0).contains(light)).count()
     };

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use hotbrush::Profile;
 
-use crate::edits::Level;
+use super::edits::Level;
 use crate::support::*;
 
 /// Runs the binary on a copy of the level in a new folder, from inside that folder.

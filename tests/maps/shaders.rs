@@ -1,7 +1,7 @@
 //! What shader scripts do to the surfaces that use them.
 
+use super::{block, hall};
 use crate::support::*;
-use crate::{block, hall};
 
 /// The middle of the block's top.
 const TOP: [i32; 3] = [0, 0, 64];

@@ -1,7 +1,7 @@
 //! What stops or tints light on its way to the floor.
 
+use super::{BYTES, hall, point_light};
 use crate::support::*;
-use crate::{BYTES, hall, point_light};
 
 const LAMP: [i32; 3] = [0, 0, 192];
 

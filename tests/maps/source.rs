@@ -4,8 +4,8 @@ use bstr::ByteSlice;
 use glam::DVec3;
 use hotbrush::Request;
 
+use super::{block, hall, line_of};
 use crate::support::*;
-use crate::{block, hall, line_of};
 
 const SYNTAXES: [Syntax; 3] = [Syntax::Axial, Syntax::Valve220, Syntax::BrushPrimitives];
 
@@ -107,7 +107,7 @@ fn of_two_equal_keys_the_first_counts() {
     let mut lamp = light([0, 0, 128], 100);
     lamp.keys.push(("light".into(), "900".into()));
     let bsp = Game::new().compile(&hall().with(lamp));
-    assert_near(bsp.light_at([0, 0, 0]), crate::point_light(100, [0, 0, 128], DVec3::ZERO), crate::BYTES);
+    assert_near(bsp.light_at([0, 0, 0]), super::point_light(100, [0, 0, 128], DVec3::ZERO), super::BYTES);
 }
 
 #[test]

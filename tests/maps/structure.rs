@@ -1,7 +1,7 @@
 //! Which brushes shape the tree, and what the PVS then hides.
 
+use super::{block, hall};
 use crate::support::*;
-use crate::{block, hall};
 
 /// Two rooms joined by a corridor with two bends, so that neither sees the other.
 pub fn dogleg() -> Map {
@@ -138,6 +138,6 @@ fn a_map_far_from_the_origin_is_whole() {
             .with(light([32_000, -32_000, 16_576], 300)),
     );
     let top = [32_000, -32_000, 16_448];
-    assert_near(bsp.light_at(top), crate::point_light(300, [0, 0, 128], [0; 3]), crate::BYTES);
+    assert_near(bsp.light_at(top), super::point_light(300, [0, 0, 128], [0; 3]), super::BYTES);
     assert_eq!(bsp.contents_at([32_000, -32_000, 16_447]), contents::SOLID);
 }

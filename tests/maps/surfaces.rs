@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
+use super::{block, hall};
 use crate::support::*;
-use crate::{block, hall};
 
 #[test]
 fn faces_are_drawn_towards_the_open() {

@@ -1,6 +1,6 @@
 //! Fog, liquids, and the brushes that part areas.
 
-use crate::hall;
+use super::hall;
 use crate::support::*;
 
 const FOG: &str = "surfaceparm fog; surfaceparm trans; surfaceparm nonsolid; surfaceparm nolightmap; \

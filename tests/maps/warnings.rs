@@ -2,8 +2,8 @@
 
 use hotbrush::{Diagnostic, Severity};
 
+use super::{block, hall, line_of};
 use crate::support::*;
-use crate::{block, hall, line_of};
 
 /// Builds `map` and returns its one warning, which must also be enough to fail a strict build.
 #[track_caller]
@@ -57,7 +57,7 @@ fn a_missing_image_is_named() {
 
 #[test]
 fn a_missing_model_is_named() {
-    let warning = warning(Game::new(), &hall().with(crate::models::model()), "missing-model");
+    let warning = warning(Game::new(), &hall().with(super::models::model()), "missing-model");
     assert!(warning.message.contains("models/box.md3"));
     assert_eq!((warning.entity, warning.position), (Some(2), Some([64.0, 32.0, 96.0])));
 }
@@ -132,8 +132,8 @@ fn a_spot_without_its_target_stays_a_point_light() {
     game.build(&map);
     assert_near(
         game.bsp().light_at([128, 0, 0]),
-        crate::point_light(300, [0, 0, 128], [128, 0, 0]),
-        crate::BYTES,
+        super::point_light(300, [0, 0, 128], [128, 0, 0]),
+        super::BYTES,
     );
 }
 
@@ -147,10 +147,10 @@ fn a_key_that_is_not_honoured_is_named_unless_it_is_off() {
 
 #[test]
 fn keys_and_brushes_that_can_have_no_effect_are_named() {
-    use crate::models::{model, with_models};
+    use super::models::{model, with_models};
     warning(Game::new(), &hall().key("_fog", "textures/test/wall"), "bad-key");
     warning(with_models(), &hall().with(model().key("_remap", "textures/test/wall")), "bad-key");
     warning(with_models(), &hall().with(model().key("target", "nothing")), "missing-target");
     let misty = Entity::new("func_static").brush(block()).brush(block().moved([0, 80, 0]).shader("test/fog"));
-    warning(crate::volumes::foggy(), &hall().with(misty), "misplaced-brush");
+    warning(super::volumes::foggy(), &hall().with(misty), "misplaced-brush");
 }

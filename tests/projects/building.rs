@@ -1,8 +1,8 @@
 //! Many maps in one command: overrides, shards, the summary and annotations.
 
+use super::{name, outputs, project, room};
 use crate::desk::Run;
 use crate::support::light;
-use crate::{name, outputs, project, room};
 
 #[test]
 fn maps_side_by_side_give_the_bytes_and_the_order_of_one_at_a_time() {
@@ -42,7 +42,7 @@ fn later_overrides_win_and_flags_win_over_all() {
     assert_eq!(lit(desk.run("build --json").expect(0)), [true, false, true]);
     assert!(desk.holds("maps/a.bsp", "a") && desk.holds("flags/a.bsp", "ctf/a"));
     let draft = desk.run("build maps/ctf/b.map --json --profile draft").expect(0);
-    assert_eq!(crate::compiled(&draft), [""; 0]);
+    assert_eq!(super::compiled(&draft), [""; 0]);
     assert_eq!(lit(desk.run("build --json --stages bsp,light").expect(0)), [true; 3]);
     assert!(!desk.start("watch maps/ctf/a.map --json").report().stages.contains_key("light"));
 

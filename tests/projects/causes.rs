@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::{compiled, outputs, project, room};
 use crate::desk::Desk;
+use crate::dialects::text::cod4;
 use crate::support::{Entity, Mesh, Side};
-use crate::text::cod4;
-use crate::{compiled, outputs, project, room};
 
 const GLOW: &str = "textures/test/glow\n{\nqer_editorImage textures/test/white\nq3map_surfaceLight 300\n}\n";
 

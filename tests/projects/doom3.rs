@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::causes::assert_rebuilds;
+use super::causes::assert_rebuilds;
+use super::{compiled, outputs, project};
 use crate::desk::Desk;
-use crate::{compiled, outputs, project};
 
 const OWN: &str = "
 textures/own/wall

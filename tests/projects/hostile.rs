@@ -15,9 +15,9 @@ use rkyv::rancor::Error;
 use rkyv::util::AlignedVec;
 use tempfile::TempDir;
 
+use super::{compiled, outputs, project, room};
 use crate::desk::{Desk, Run};
 use crate::support::Entity;
-use crate::{compiled, outputs, project, room};
 
 fn build(desk: &Desk, remote: &Path, flags: &str) -> Run {
     let url = url::Url::from_file_path(remote).unwrap();

@@ -5,10 +5,10 @@ use std::io::Read;
 
 use serde_json::json;
 
+use super::{project, room};
 use crate::desk::Desk;
+use crate::dialects::text::cod4;
 use crate::support::{Brush, Entity, Mesh, Side};
-use crate::text::cod4;
-use crate::{project, room};
 
 const SCRIPT: &str = "
 textures/mod/screen

@@ -9,9 +9,9 @@ use std::time::Duration;
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
 use tempfile::TempDir;
 
+use super::{compiled, outputs, project, provided, relay, room};
 use crate::desk::{Desk, Run, eventually};
 use crate::support::{Brush, Game, Map, light};
-use crate::{compiled, outputs, project, provided, relay, room};
 
 /// What `.ci/servers` lets in, as a token and as an S3 secret: to write, and only to read.
 const WRITER: &str = "writer-secret";

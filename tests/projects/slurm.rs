@@ -6,9 +6,9 @@ use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
+use super::{compiled, outputs, project, provided, room};
 use crate::desk::{Desk, Run, eventually};
 use crate::support::{codes, light};
-use crate::{compiled, outputs, project, provided, room};
 
 fn submit(desk: &Desk, remote: &TempDir) -> Command {
     let mut command = desk.command("build --json --executor slurm --push");

@@ -9,7 +9,7 @@
 //!
 //! Nothing here uses the compiler's own readers or geometry, so the two cannot share a mistake.
 
-#![allow(dead_code, unused_imports, reason = "each test binary uses a part of this")]
+#![allow(dead_code, unused_imports, reason = "the tests and the benchmarks each use a part of this")]
 
 mod bsp;
 mod drawn;

@@ -5,7 +5,7 @@ use std::fs;
 use hotbrush::Target;
 
 use super::*;
-use crate::{block, hall};
+use crate::maps::{block, hall};
 
 #[test]
 fn brushes_fill_space_and_polygons_stop_traces() {

@@ -3,16 +3,16 @@
 use hotbrush::Target;
 
 use super::*;
-use crate::{block, hall};
+use crate::maps::{block, hall};
 
 #[test]
 fn a_quake_3_source_keeps_the_meaning_of_its_shaders() {
-    let mut game = crate::models::with_models();
+    let mut game = crate::maps::models::with_models();
     game.settings.target = Some(Target::Doom3);
     let pool =
         Brush::cuboid([100, 100, 0], [200, 200, 32]).shader("common/nodraw").face(Side::Top, "common/water");
     let gate = Brush::cuboid([-200, -200, 0], [-100, -190, 64]).shader("common/clip");
-    let statue = crate::models::model().key("modelscale", 2);
+    let statue = crate::maps::models::model().key("modelscale", 2);
     let report =
         game.build(&hall().with(block().shader("test/curve").detail()).with(vec![pool, gate]).with(statue));
     assert_eq!(report.diagnostics, []);

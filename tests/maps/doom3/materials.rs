@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::*;
-use crate::{block, hall};
+use crate::maps::{block, hall};
 
 #[test]
 fn keywords_and_stages_decide_what_fills_seals_and_is_drawn() {

@@ -80,7 +80,7 @@ fn text(map: &Map) -> String {
 }
 
 fn game() -> Game {
-    let game = crate::models::with_models();
+    let game = super::models::with_models();
     game.write("materials/test.mtr", MATERIALS);
     game
 }

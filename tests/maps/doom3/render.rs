@@ -4,7 +4,7 @@ use hotbrush::Profile;
 
 use super::proc::facing;
 use super::*;
-use crate::{block, hall};
+use crate::maps::{block, hall};
 
 #[test]
 fn a_visportal_parts_two_areas_and_each_draws_only_its_own() {

@@ -1,13 +1,5 @@
 //! Projects of many maps, through the real binary. The ignored tests need the servers that `.ci/servers` starts.
 
-#[path = "../cli/desk.rs"]
-mod desk;
-#[path = "../support/mod.rs"]
-mod support;
-#[expect(dead_code, reason = "only Call of Duty's prefabs are wanted here")]
-#[path = "../dialects/text.rs"]
-mod text;
-
 mod building;
 mod causes;
 mod doom3;
@@ -21,7 +13,7 @@ mod slurm;
 use std::collections::BTreeMap;
 use std::fs;
 
-use desk::{Desk, Run, computed, room};
+use crate::desk::{Desk, Run, computed, room};
 use hotbrush::Report;
 
 /// A project with a room for each of `names`, and no other map.

@@ -1,22 +1,17 @@
 //! Call of Duty 4 and Reflex maps, and conversion. The sources are written here from the formats' rules, compiled,
 //! and probed at world coordinates.
 
-#[path = "../cli/desk.rs"]
-mod desk;
-#[path = "../support/mod.rs"]
-mod support;
-
 mod cod4;
 mod convert;
 mod damage;
 mod prefabs;
 mod reflex;
 mod round_trip;
-mod text;
+pub mod text;
 
 use std::fmt::Display;
 
-use support::{Bsp, Game, codes, contents};
+use crate::support::{Bsp, Game, codes, contents};
 
 /// Builds `map`, which must succeed with just these warnings.
 #[track_caller]
@@ -26,7 +21,7 @@ fn compile(game: &Game, map: &impl Display, warnings: &[&str]) -> Bsp {
     game.bsp()
 }
 
-fn is_solid(bsp: &Bsp, point: impl support::Point) -> bool {
+fn is_solid(bsp: &Bsp, point: impl crate::support::Point) -> bool {
     bsp.contents_at(point) & contents::SOLID != 0
 }
 

@@ -1,9 +1,6 @@
 //! A tiny map for each feature, compiled and then probed at world coordinates. Expected values are worked out
 //! from the rules of the formats, never copied from our own output.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod collision;
 mod doom3;
 mod edits;
@@ -27,8 +24,8 @@ mod surfaces;
 mod volumes;
 mod warnings;
 
+use crate::support::{Brush, Map, Point, Side};
 use glam::DVec3;
-use support::{Brush, Map, Point, Side};
 
 /// How far a lightmap may be from its formula, in bytes: one for truncation and one for where the sample sits.
 const BYTES: f64 = 2.0;

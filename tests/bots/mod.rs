@@ -1,9 +1,6 @@
 //! Tiny maps, compiled and then routed through as a bot would. Limits are worked out from the game's physics:
 //! a player is 30 units wide and 56 high, or 40 crouched, runs at 320 and jumps at 270 against a gravity of 800.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod aas;
 mod areas;
 mod from_bsp;
@@ -13,9 +10,9 @@ mod warnings;
 
 use std::fs;
 
+use crate::support::{Brush, Entity, Game, Map};
 use aas::Aas;
 use hotbrush::Report;
-use support::{Brush, Entity, Game, Map};
 
 /// Footings at the two ends of the [`corridor`].
 const WEST: [i32; 3] = [-448, 0, 0];

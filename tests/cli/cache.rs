@@ -1,13 +1,9 @@
 //! The disk cache through the real binary: it may make a build faster, and may do nothing else.
 
-#[path = "cli/desk.rs"]
-mod desk;
-mod support;
-
 use std::fs;
 
-use desk::{Desk, computed, room};
-use support::{codes, light};
+use crate::desk::{Desk, computed, room};
+use crate::support::{codes, light};
 
 fn remove_outputs(desk: &Desk) {
     for extension in desk.game.outputs().0.keys() {
@@ -33,7 +29,7 @@ fn a_watch_saves_its_work_once_it_is_idle() {
     let desk = Desk::new();
     let watch = desk.start("watch --json");
     assert!(watch.report().ok);
-    desk::eventually("a pack is written", || !desk.packs().is_empty());
+    crate::desk::eventually("a pack is written", || !desk.packs().is_empty());
 }
 
 #[test]

@@ -1,17 +1,17 @@
 //! The command line as a person or a script meets it: flags, settings, exit status and messages.
 
-mod desk;
+mod cache;
+mod compatibility;
 mod dropin;
 mod feedback;
 mod init;
 mod inspect_map;
-#[path = "../support/mod.rs"]
-mod support;
+mod ordinary;
 
 use std::fs;
 
-use desk::{Desk, Run, computed, room};
-use support::{Brush, Entity};
+use crate::desk::{Desk, Run, computed, room};
+use crate::support::{Brush, Entity};
 
 #[test]
 fn a_build_says_what_it_wrote_and_starts_no_daemon_if_told_not_to() {

@@ -3,13 +3,6 @@
 //!
 //! The ignored tests need root or take a while; `.ci/run faults` runs them.
 
-#![cfg(target_os = "linux")]
-
-#[path = "../cli/desk.rs"]
-mod desk;
-#[path = "../support/mod.rs"]
-mod support;
-
 mod cache;
 mod disk;
 mod excess;
@@ -19,8 +12,8 @@ mod watching;
 
 use std::process::Command;
 
-use desk::{Desk, room};
-use support::{Brush, Game, Map, Outputs, light};
+use crate::desk::{Desk, room};
+use crate::support::{Brush, Game, Map, Outputs, light};
 
 /// One of many saves, no two of which share their light, collision or outputs.
 fn version(number: i32) -> Map {

@@ -1,6 +1,6 @@
 //! Runs the real binary in a game folder, with a socket, a cache and a home that no other test shares.
 
-#![allow(dead_code, reason = "each test binary uses a part of this")]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "some is for faults, which need Linux"))]
 
 use std::fs;
 use std::io::{BufRead, BufReader};

@@ -1,0 +1,13 @@
+//! The tests that use hotbrush from outside. They are one program, since each would take a minute to compile.
+
+mod desk;
+mod support;
+
+mod bots;
+mod cli;
+mod daemon;
+mod dialects;
+#[cfg(target_os = "linux")]
+mod faults;
+mod maps;
+mod projects;
