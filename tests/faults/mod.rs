@@ -1,7 +1,7 @@
 //! Faults, through the real binary. After each, outputs are whole, sources are untouched, and the next build equals
 //! a clean one. `docs/reliability.md` lists them.
 //!
-//! The ignored tests need root or take a while; `.ci/run faults` runs them.
+//! The ignored tests need root or git, or take a while; `.ci/run faults` runs them.
 
 mod cache;
 mod disk;

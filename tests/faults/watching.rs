@@ -32,6 +32,7 @@ fn await_outputs(desk: &Desk, expected: &Outputs) {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_switch_of_branch_changes_maps_and_shaders_together() {
     let desk = Desk::new();
     let git = |arguments: &str| {
