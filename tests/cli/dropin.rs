@@ -169,3 +169,18 @@ fn noob_marks_every_shader_but_those_with_ob_and_lasts_through_the_stages() {
         }
     }
 }
+
+#[test]
+fn the_package_entry_packs_the_bsp_as_it_stands_without_the_games_own_files() {
+    let desk = Desk::new();
+    desk.game.image("engine/baseq3/textures/stock", |_, _| [255; 4]);
+    desk.game.save(&room("first").with(Brush::cuboid([0, 0, 0], [32, 32, 32]).shader("stock")));
+    for words in ["-meta maps/test.map", "-pk3 maps/test.bsp"] {
+        desk.run(&format!("q3map2 -v -fs_basepath engine {words}")).expect(0);
+    }
+    let mut archive =
+        zip::ZipArchive::new(fs::File::open(desk.game.path("engine/test_autopacked.pk3")).unwrap()).unwrap();
+    let mut size = |name| archive.by_name(name).ok().map(|file| file.size());
+    assert_eq!(size("maps/test.bsp"), Some(desk.game.map_file("bsp").metadata().unwrap().len()));
+    assert!(size("textures/test/wall.tga").is_some() && size("textures/stock.tga").is_none());
+}

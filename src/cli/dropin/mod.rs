@@ -52,6 +52,7 @@ pub fn bspc(words: Vec<OsString>, json: bool) -> Outcome {
 struct Editor {
     reporter: Reporter,
     feedback: Option<Feedback>,
+    json: bool,
 }
 
 impl Editor {
@@ -70,7 +71,7 @@ impl Editor {
             };
             Feedback::connect(&address).inspect_err(warn).ok()
         });
-        let mut editor = Self { reporter: Reporter::new(json, false), feedback };
+        let mut editor = Self { reporter: Reporter::new(json, false), feedback, json };
         tool(words, &mut editor).inspect_err(|(Failure::Usage(error) | Failure::Fault(error))| {
             editor.feedback.iter_mut().for_each(|feedback| feedback.notice(error));
         })?;

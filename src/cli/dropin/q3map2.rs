@@ -7,6 +7,7 @@ use super::history::History;
 use super::words::Words;
 use super::{Editor, search};
 use crate::build::LightRecipe;
+use crate::cli::project::pack;
 use crate::cli::{Failure, compile};
 use crate::daemon::{Reply, Task, has_extension};
 use crate::support::Diagnostic;
@@ -18,6 +19,7 @@ Flags:
   -bsp        -meta  -samplesize N  -flares  -noob  -leaktest  -onlyents      (the stage if none is named)
   -vis        -fast  -saveprt
   -light      -fast  -faster  -patchshadows  -samplesize N  -samples N  -super N  -filter  -bounce N  -dirty  -nogrid
+  -pk3        packs the BSP, its bot file and what they need
 Any other flag gets a warning.
 
 Examples:
@@ -27,7 +29,7 @@ Examples:
 
 /// What q3map2 does besides compiling.
 const OTHER_MODES: &str = "-analyze -convert -export -exportents -fixaas -import -info -json -mergebsp -minimap \
-                           -pk3 -repack -scale -shift";
+                           -repack -scale -shift";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
@@ -39,13 +41,28 @@ enum Stage {
 
 pub fn run(mut words: Words, editor: &mut Editor) -> Result<(), Failure> {
     let mut warnings = Vec::new();
-    let bases = search::game_folders(&mut words, &mut warnings);
+    let search = search::game_folders(&mut words, &mut warnings);
+    let packs = words.flag("-pk3");
     let stage = Stage::take(&mut words)?;
     let named = words.file(&["map", "reg", "bsp"])?;
     let is_named_in_full = has_extension(&named, &["map", "reg", "bsp"]);
     let bsp = if is_named_in_full { named.with_extension("bsp") } else { named.with_added_extension("bsp") };
     let mut options = super::options(&bsp, &mut words)?;
-    options.settings.bases.extend(bases);
+    options.settings.bases.extend(search.folders);
+    if packs {
+        words.flag("-v");
+        warnings.extend(words.unused());
+        editor.warn(warnings);
+        let mut name = bsp.file_stem().unwrap_or_default().to_owned();
+        name.push("_autopacked.pk3");
+        let archive = search.engine.map_or_else(|| bsp.with_file_name(&name), |engine| engine.join(&name));
+        return pack::compiled(&bsp, &options.settings, &search.shipped, &archive, editor.json).map_err(
+            |error| {
+                let message = format!("cannot pack {} into {}: {error}", bsp.display(), archive.display());
+                Failure::fault(Diagnostic::error("cannot-pack", message))
+            },
+        );
+    }
 
     let mut history = if stage == Stage::Bsp { History::default() } else { History::read(&bsp) };
     let map = match has_extension(&named, &["map", "reg"]) {

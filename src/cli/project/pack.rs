@@ -95,6 +95,28 @@ fn is_for_doom(report: &Report) -> bool {
     report.outputs.iter().any(|output| has_extension(output, &["proc"]))
 }
 
+/// Packs a BSP as it stands, with the bot file beside it. What the `shipped` folders hold is left out.
+pub fn compiled(
+    bsp: &Path,
+    settings: &Settings,
+    shipped: &[PathBuf],
+    archive: &Path,
+    json: bool,
+) -> io::Result<()> {
+    let bots = Some(bsp.with_extension("aas")).filter(|bots| bots.exists());
+    let outputs = [bsp.to_owned()].into_iter().chain(bots).collect();
+    let mut contents = Contents::default();
+    contents.add(
+        &Report { map: bsp.to_owned(), outputs, ..Report::default() },
+        settings,
+        shipped,
+        &Shelf::default(),
+    )?;
+    contents.write(archive)?;
+    contents.describe(archive, json);
+    Ok(())
+}
+
 impl Contents {
     fn add(
         &mut self,
