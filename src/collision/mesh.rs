@@ -2,6 +2,7 @@
 
 use cache_format::collision::{Edge, Model, Polygon};
 use glam::{DVec3, IVec3, Vec3};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -169,30 +170,36 @@ impl<'a> Mesh<'a> {
             })
     }
 
-    /// A model that has only vertices, edges, polygons and their materials.
-    pub fn finish(mut self) -> Model {
-        self.merge();
+    /// `users` has, for each of the `edges`, a polygon that follows it and its two vertices.
+    fn mark_internal(&self, edges: &mut [Edge], users: &[(usize, [u32; 2])]) {
         let place = |(at, outline): (usize, &Outline)| {
             Item::new(Digest([at as u64, 0]), self.bounds(&outline.ring).grown(WELD), at)
         };
         let index: Index<usize> = self.outlines.iter().enumerate().map(place).collect();
+        edges.par_iter_mut().zip(users).with_min_len(64).for_each(|(edge, &(at, pair))| {
+            let (own, span) = (&self.outlines[at], self.bounds(&pair));
+            let ends = pair.map(|vertex| self.point(vertex));
+            let around = index.search(|bounds| bounds.contains(span.min) && bounds.contains(span.max));
+            let mut others = around.map(|found| *index[found]).filter(|&other| other != at);
+            edge.internal = !own.face.material.is(Qualities::TWO_SIDED)
+                && others.any(|other| self.shields(&self.outlines[other], own, ends));
+        });
+    }
+
+    /// A model that has only vertices, edges, polygons and their materials.
+    pub fn finish(mut self) -> Model {
+        self.merge();
         let mut model = Model { edges: vec![Edge::default()], ..Model::default() };
         let (mut numbers, mut materials) = (vec![None; self.vertices.len()], FxHashMap::default());
         // The edges that one polygon has, and that another may follow backwards.
         let mut unpaired = FxHashMap::default();
+        let mut first_users = Vec::new();
         for (at, outline) in self.outlines.iter().enumerate() {
             let edges = outline.edges().map(|pair @ [from, to]| {
                 if let Some(shared) = unpaired.remove(&[to, from]) {
                     model.edges[shared as usize].users = 2;
                     return -(shared as i32);
                 }
-                let (points, span) = (pair.map(|vertex| self.point(vertex)), self.bounds(&pair));
-                let mut around = index
-                    .search(|bounds| bounds.contains(span.min) && bounds.contains(span.max))
-                    .map(|found| *index[found]);
-                let internal = !outline.face.material.is(Qualities::TWO_SIDED)
-                    && around
-                        .any(|other| other != at && self.shields(&self.outlines[other], outline, points));
                 let ends = pair.map(|vertex| {
                     *numbers[vertex as usize].get_or_insert_with(|| {
                         model.vertices.push(self.vertices[vertex as usize].into());
@@ -200,7 +207,8 @@ impl<'a> Mesh<'a> {
                     })
                 });
                 unpaired.insert(pair, model.edges.len() as u32);
-                model.edges.push(Edge { ends, internal, users: 1 });
+                first_users.push((at, pair));
+                model.edges.push(Edge { ends, internal: false, users: 1 });
                 model.edges.len() as i32 - 1
             });
             let (edges, bounds, name) =
@@ -216,6 +224,7 @@ impl<'a> Mesh<'a> {
             let (plane, primitive) = (equation(&outline.plane), outline.primitive);
             model.polygons.push(Polygon { edges, plane, bounds: corners(bounds), material, uvs, primitive });
         }
+        self.mark_internal(&mut model.edges[1..], &first_users);
         model
     }
 }
