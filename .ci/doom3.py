@@ -283,7 +283,7 @@ class Checks:
         checks: dict[str, Callable[[Path], None]] = {f"compare/{name}": partial(self.compare, name) for name in maps}
         checks |= {f"engine/{name}": partial(self.engine, name) for name in ("drap/dm1", "valax/desert01")}
         checks |= {"engine/example": self.example, "engine/from-quake3": self.from_quake3}
-        return checks | {"sample": self.sample}
+        return checks | {"sample": self.sample, "to-quake3": self.to_quake3}
 
 
 def main() -> int:

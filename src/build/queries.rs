@@ -58,9 +58,9 @@ pub struct Sources {
     pub spacing: u32,
     pub flood: bool,
     pub light: LightRecipe,
-    /// Read only by the queries in `doom3`.
+    /// Absent for Quake 3.
     #[default]
-    pub game: Game,
+    pub game: Option<Game>,
     #[default]
     pub no_overbounce: bool,
 }
@@ -109,7 +109,8 @@ pub fn scene(db: &dyn Db, map: Sources) -> Result<Shared<Scene>, Diagnostic> {
         )
     });
     db.shop().count("parse", tally);
-    scene.map(Shared::new)
+    let crosses = map.game(db).is_none() && Dialect::of(text).is_doom();
+    scene.map(|scene| Shared::new(if crosses { scene.with_quake3_entities() } else { scene }))
 }
 
 /// The archive of the shaders that stand in for another game's art, if the map is that game's.

@@ -119,8 +119,8 @@ impl Steps {
         if recipe.stages.light && *map.light(db) != recipe.light {
             map.set_light(db).to(recipe.light);
         }
-        if let Some(game) = recipe.game().filter(|game| game != map.game(db)) {
-            map.set_game(db).to(game);
+        if *map.game(db) != recipe.game() {
+            map.set_game(db).to(recipe.game());
         }
         self.recipe = recipe;
     }

@@ -4,7 +4,6 @@ use bstr::BString;
 use glam::{DMat3, DVec3};
 
 use super::LIMIT;
-use super::prop::rotation;
 use crate::geometry::{Bounds, Plane, Winding};
 use crate::source::Keys;
 use crate::support::Digest;
@@ -28,7 +27,7 @@ pub struct Light {
 impl Light {
     /// `None` if the keys describe no closed volume.
     pub(super) fn new(name: BString, keys: &Keys) -> Option<Self> {
-        let (origin, turn) = (keys.vector("light_origin origin")?, rotation(keys, "light_rotation rotation"));
+        let (origin, turn) = (keys.vector("light_origin origin")?, keys.rotation("light_rotation rotation"));
         let (sides, centre) = match keys.vector("light_target") {
             Some(target) => (pyramid(keys, target)?, DVec3::ZERO),
             None => (cuboid(keys), keys.vector("light_center").unwrap_or_default()),

@@ -2,21 +2,13 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DMat3};
+use glam::DAffine3;
 
 use super::{Piece, Prepared};
 use crate::assets::{Declaration, Library, ModelMesh};
 use crate::bsp::{model_placement, place_mesh};
 use crate::source::Keys;
 use crate::support::Digest;
-
-/// The turn that the first of the `matrices` keys asks for, or else `angle`.
-pub(super) fn rotation(keys: &Keys, matrices: &str) -> DMat3 {
-    match <[f64; 9]>::try_from(keys.numbers(matrices).collect::<Vec<_>>()) {
-        Ok(axes) => DMat3::from_cols_array(&axes),
-        Err(_) => DMat3::from_rotation_z(keys.number("angle").unwrap_or(0.0).to_radians()),
-    }
-}
 
 pub(super) fn prepare(
     keys: &Keys,
@@ -32,7 +24,7 @@ pub(super) fn prepare(
     let placement = if keys.class() == "misc_model" {
         model_placement(keys, keys.origin())
     } else {
-        DAffine3::from_mat3_translation(rotation(keys, "rotation"), keys.origin())
+        DAffine3::from_mat3_translation(keys.rotation("rotation"), keys.origin())
     };
     let place = |mesh: &ModelMesh| (look_up(&mesh.material), place_mesh(mesh, &placement, 0));
     let piece = Piece { meshes: model.meshes.iter().map(place).collect(), ..Piece::default() };

@@ -1,7 +1,7 @@
 //! An entity's keys and values.
 
 use bstr::{BStr, BString, ByteSlice};
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
 use crate::support::{Digest, Digester};
 
@@ -76,6 +76,14 @@ impl Keys {
     pub fn vector(&self, names: &str) -> Option<DVec3> {
         let mut numbers = self.numbers(names);
         Some(DVec3::new(numbers.next()?, numbers.next().unwrap_or(0.0), numbers.next().unwrap_or(0.0)))
+    }
+
+    /// Doom 3's: the turn that the first of the `matrices` keys asks for, or else `angle`.
+    pub fn rotation(&self, matrices: &str) -> DMat3 {
+        match <[f64; 9]>::try_from(self.numbers(matrices).collect::<Vec<_>>()) {
+            Ok(axes) => DMat3::from_cols_array(&axes),
+            Err(_) => DMat3::from_rotation_z(self.number("angle").unwrap_or(0.0).to_radians()),
+        }
     }
 
     /// A copy in which `key` has `value`.

@@ -5,6 +5,7 @@
 
 mod cod4;
 mod convert;
+mod crossing;
 mod decimal;
 mod dialect;
 mod doom3;

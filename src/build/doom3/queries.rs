@@ -37,15 +37,20 @@ pub struct Memory {
     shadows: Memo<Text>,
 }
 
+fn game(db: &dyn Db, map: Sources) -> Game {
+    map.game(db).unwrap_or_default()
+}
+
+/// Whether the source is in one of these two games' dialects.
 #[salsa::tracked]
 fn is_native(db: &dyn Db, map: Sources) -> bool {
-    matches!(Dialect::of(map.text(db)), Dialect::Doom3 | Dialect::Quake4)
+    Dialect::of(map.text(db)).is_doom()
 }
 
 #[salsa::tracked]
 pub fn level(db: &dyn Db, map: Sources) -> Result<Shared<Level>, Diagnostic> {
     let (scene, library) = (scene(db, map).clone()?, map.library(db));
-    let (game, is_native) = (*map.game(db), *is_native(db, map));
+    let (game, is_native) = (game(db, map), *is_native(db, map));
     db.shop()
         .run("parse", |memory| memory.doom3.gatherer.gather(&scene, library, game, is_native))
         .map(Shared::new)
@@ -54,7 +59,7 @@ pub fn level(db: &dyn Db, map: Sources) -> Result<Shared<Level>, Diagnostic> {
 /// 0 for a source that the engine could not read at all.
 #[salsa::tracked]
 fn checksum(db: &dyn Db, map: Sources) -> u32 {
-    let (text, game) = (map.text(db), *map.game(db));
+    let (text, game) = (map.text(db), game(db, map));
     if *is_native(db, map) {
         return scene(db, map).as_ref().map_or(0, |scene| game.checksum(scene));
     }
@@ -101,7 +106,7 @@ pub fn areas(db: &dyn Db, map: Sources) -> Option<Shared<Areas>> {
 
 #[salsa::tracked]
 fn world_collision(db: &dyn Db, map: Sources) -> Option<Text> {
-    let (world, areas, game) = (world(db, map).as_ref()?, areas(db, map).as_ref()?, *map.game(db));
+    let (world, areas, game) = (world(db, map).as_ref()?, areas(db, map).as_ref()?, game(db, map));
     // The engine learns what is outside from the nodes, and a map of one area has none.
     let areas = Some(&areas.0).filter(|areas| areas.count > 1);
     let (text, tally) = db.shop().run("collision", |memory| {
@@ -124,7 +129,7 @@ fn world_mesh(db: &dyn Db, map: Sources) -> Option<Shared<Index<Mended>>> {
 
 #[salsa::tracked]
 fn area_models(db: &dyn Db, map: Sources) -> Option<Text> {
-    let (mesh, count, game) = (world_mesh(db, map).as_ref()?, areas(db, map).as_ref()?.count, *map.game(db));
+    let (mesh, count, game) = (world_mesh(db, map).as_ref()?, areas(db, map).as_ref()?.count, game(db, map));
     Some(
         db.shop()
             .run("write", |memory| memory.doom3.writer.areas(count, &render::surfaces(mesh), game))
@@ -141,7 +146,7 @@ fn layout(db: &dyn Db, map: Sources) -> Option<Text> {
 /// For each brush entity, its collision model and then its render model.
 #[salsa::tracked]
 fn entities(db: &dyn Db, map: Sources) -> Option<Vec<[Text; 2]>> {
-    let (bodies, game) = (&level(db, map).as_ref().ok()?.entities, *map.game(db));
+    let (bodies, game) = (&level(db, map).as_ref().ok()?.entities, game(db, map));
     let models = |body: &Arc<Body>| {
         let (touched, drawn) =
             (collision::Maker::default().make(body, None), Mesher::default().make(&body.pieces, None));
@@ -187,13 +192,13 @@ fn file<'a>(db: &dyn Db, header: &[u8], blocks: impl Iterator<Item = &'a Text>) 
 pub fn cm_file(db: &dyn Db, map: Sources) -> Option<Shared<Vec<u8>>> {
     let (world, entities) = (world_collision(db, map).as_ref()?, entities(db, map).as_ref()?);
     let blocks = [world].into_iter().chain(entities.iter().map(|[touched, _]| touched));
-    Some(file(db, &cm::header(*map.game(db), *checksum(db, map)), blocks))
+    Some(file(db, &cm::header(game(db, map), *checksum(db, map)), blocks))
 }
 
 /// Only Quake 4's has the checksum, so that Doom 3's outlasts an edit that nobody sees.
 #[salsa::tracked]
 fn proc_header(db: &dyn Db, map: Sources) -> Vec<u8> {
-    proc::header(*map.game(db), *checksum(db, map))
+    proc::header(game(db, map), *checksum(db, map))
 }
 
 #[salsa::tracked(returns(clone))]

@@ -41,3 +41,23 @@ fn a_doom_3_source_keeps_the_meaning_of_its_materials() {
     assert!(bsp.light_at([100, -100, 0]).x > 10.0);
     bsp.spot_at([96, -32, 0]).assert_uv([0.75, 0.75]);
 }
+
+#[test]
+fn doom_3_s_entities_are_made_fit_for_quake_3() {
+    let mut game = game();
+    game.settings.target = Some(Target::Quake3);
+    let prop = Entity::new("func_static").key("model", "models/box.ase").key("rotation", "0 1 0 0 0 1 1 0 0");
+    let map = hall()
+        .with(Entity::new("info_player_start").at([64, 64, 0]))
+        .with(prop.at([64, 32, 96]))
+        .with(Entity::new("func_emitter").key("model", "steam.prt").at([0, 0, 64]))
+        .with(lamp("outside", [0, 0, 900]).key("light_start", "0 0 -8"))
+        .with(lamp("small", [0, 0, 32]).key("light_radius", "128 128 128"));
+    let bsp = game.compile(&text(&map));
+    assert_eq!(bsp.all("info_player_start")[0].get("origin"), Some("64 64 24"));
+    assert!(bsp.all("func_static").is_empty() && bsp.all("func_emitter").is_empty());
+    let [min, max] = bsp.bounds_of("test/trim");
+    assert_near(min, [64, 32, 96], 0.001);
+    assert_near(max, [72, 64, 112], 0.001);
+    assert!(bsp.light_at([-32, 0, 0]).x > 20.0 && bsp.light_at([-160, 0, 0]).x == 0.0);
+}
