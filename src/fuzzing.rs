@@ -41,7 +41,7 @@ fn read_from_disk(kind: &str, bytes: &[u8]) -> Option<bool> {
     let first = bytes.fields_with(|letter| letter <= ' ').next().unwrap_or_default();
     Some(match kind {
         "shader" => library.material(first).problems.is_empty(),
-        "mtr" => library.declaration(first).problems.is_empty(),
+        "mtr" => library.declaration(first).problem.is_none(),
         "pk3" => library.read(b"a").is_some(),
         "tga" | "pcx" => library.index_map(name.as_bytes()).is_some(),
         "skin" => {
