@@ -41,6 +41,9 @@ pub fn convert(
         return Err(Diagnostic::error("syntax", "the first entity must be the worldspawn").on_line(1));
     }
     (0..census.prefabs).for_each(|_| lost.add("the links of", "prefabs"));
+    if from == Dialect::Cod4 {
+        lost.add("the layers and lightmap projections of", "the map");
+    }
     let keeps_names = from == to || (from.is_doom() && to.is_doom());
     if !keeps_names && from != Dialect::Quake3 {
         scene = Importer::default().import(&scene, from, &imports.translations, to != Dialect::Reflex)?;

@@ -2,4 +2,6 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = hotbrush::fuzzing::read(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    hotbrush::fuzzing::read(input);
+});
