@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from real_maps import DEBIAN_GAME, PATIENCE, ROOT, Checks, Report, errors, passes, require, unpacked, write
+from real_maps import DEBIAN_GAME, PATIENCE, ROOT, Checks, Report, errors, require, run_checks, unpacked, write
 
 # The columns of `counts.tsv`, and our names for them.
 COUNTS = {"entities": "entities", "brushes": "brushes", "patches": "patches", "prefab_instances": "prefabs"}
@@ -72,10 +72,7 @@ def main() -> int:
     options = parser.parse_args()
 
     checks = DialectChecks(options.hotbrush.resolve(), options.shared.resolve(), options.game.resolve()).by_name()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        passed = sum(pool.map(passes, checks, checks.values()))
-    print(f"{passed} of {len(checks)} passed")
-    return int(passed < len(checks))
+    return run_checks(checks, ThreadPoolExecutor(os.cpu_count()))
 
 
 if __name__ == "__main__":

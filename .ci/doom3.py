@@ -25,7 +25,7 @@ from pathlib import Path
 from typing import Any
 
 from doom3_files import Cm, CollisionModel, Hierarchy, Polygon, Proc, Vector, cross, dot, minus, numbers
-from real_maps import PATIENCE, ROOT, passes, require, unpacked, write
+from real_maps import PATIENCE, ROOT, named, require, run_checks, unpacked, write
 
 ENGINE = "/usr/games/rbdoom3bfg"
 TRACES = 1000
@@ -295,13 +295,7 @@ def main() -> int:
     options = parser.parse_args()
 
     checks = Checks(options.hotbrush.resolve(), options.shared.resolve()).by_name()
-    if unknown := set(options.names) - {part for name in checks for part in name.split("/")}:
-        parser.error(f"no check is called {', '.join(sorted(unknown))}")
-    chosen = [name for name in checks if not options.names or set(options.names) & set(name.split("/"))]
-    with ProcessPoolExecutor() as pool:
-        passed = sum(pool.map(passes, chosen, map(checks.__getitem__, chosen)))
-    print(f"{passed} of {len(chosen)} passed")
-    return int(passed < len(chosen))
+    return run_checks(named(checks, options.names, parser), ProcessPoolExecutor())
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ import threading
 import time
 import zipfile
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -43,6 +43,7 @@ CORPUS_ERRORS = {"prototype_map.map": ["no-entity"]}  # worldspawn only
 PATIENCE = 600
 
 Report = dict[str, Any]
+ByName = dict[str, Callable[[Path], None]]
 
 
 class Failed(Exception):
@@ -231,6 +232,21 @@ def passes(name: str, check: Callable[[Path], None]) -> bool:
     return not problem
 
 
+def named(checks: ByName, names: list[str], parser: argparse.ArgumentParser) -> ByName:
+    """The checks that have one of `names` as a part of theirs, or all if none is given."""
+    if unknown := set(names) - {part for name in checks for part in name.split("/")}:
+        parser.error(f"no check is called {', '.join(sorted(unknown))}")
+    return {name: check for name, check in checks.items() if not names or set(names) & set(name.split("/"))}
+
+
+def run_checks(checks: ByName, pool: Executor) -> int:
+    """Returns the exit status."""
+    with pool:
+        passed = sum(pool.map(passes, checks, checks.values()))
+    print(f"{passed} of {len(checks)} passed")
+    return int(passed < len(checks))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     choices = "reference, release, corpus, replay, example, or the name of a reference or corpus map"
@@ -241,14 +257,8 @@ def main() -> int:
     options = parser.parse_args()
 
     checks = Checks(options.hotbrush.resolve(), options.shared.resolve(), options.game.resolve()).by_name()
-    if unknown := set(options.names) - {part for name in checks for part in name.split("/")}:
-        parser.error(f"no check is called {', '.join(sorted(unknown))}")
-    chosen = [name for name in checks if not options.names or set(options.names) & set(name.split("/"))]
     # The checkers use one core each.
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        passed = sum(pool.map(passes, chosen, map(checks.__getitem__, chosen)))
-    print(f"{passed} of {len(chosen)} passed")
-    return int(passed < len(chosen))
+    return run_checks(named(checks, options.names, parser), ThreadPoolExecutor(os.cpu_count()))
 
 
 if __name__ == "__main__":
