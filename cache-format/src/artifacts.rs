@@ -44,6 +44,6 @@ pub struct TracedLight {
 pub struct TracedTile {
     /// Digests of the lights and occluders, and of the tile.
     pub key: [[u64; 2]; 2],
-    /// Rows of sixteen little-endian 32-bit sums.
+    /// Rows of sixteen 32-bit sums, each as a varint of its difference from the one before.
     pub sums: Vec<u8>,
 }

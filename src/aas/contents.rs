@@ -1,9 +1,13 @@
 //! What fills an area.
 
+/// With the bits that the file uses. The top byte holds the model number of a [`MOVER`](Self::MOVER).
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize,
+)]
+pub struct Contents(u32);
+
 bitflags::bitflags! {
-    /// With the bits that the file uses. The top byte holds the model number of a [`MOVER`](Self::MOVER).
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Contents: u32 {
+    impl Contents: u32 {
         const WATER = 1;
         const LAVA = 2;
         const SLIME = 4;

@@ -7,7 +7,14 @@ use rustc_hash::FxHashMap;
 
 use crate::support::{Cancelled, Digest, Monitor};
 
-pub struct Memo<T>(FxHashMap<Digest, Arc<T>>);
+#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub struct Memo<T>(#[rkyv(with = rkyv::with::AsVec)] FxHashMap<Digest, Arc<T>>);
+
+impl<T> Clone for Memo<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
 
 impl<T> Default for Memo<T> {
     fn default() -> Self {

@@ -38,8 +38,9 @@ use self::space::{Cell, CellId, Kind};
 pub use self::world::World;
 use crate::support::{Cancelled, Diagnostic, Monitor};
 
-/// Builds the navigation of one map again and again, redoing only what each edit touched.
-#[derive(Default)]
+/// Builds the navigation of one map again and again, redoing only what each edit touched. It checks all that it
+/// remembers, so one from another process, or even another map, will do.
+#[derive(Clone, Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Builder {
     cells: Memo<Cell>,
     links: Memo<(Readings, Vec<Link>)>,

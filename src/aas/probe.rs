@@ -21,7 +21,9 @@ const CLEARANCE: f64 = 0.03;
 /// Every cell that has something in it. The rest of the world is solid.
 pub type Atlas<'a> = FxHashMap<CellId, &'a Cell>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize,
+)]
 pub struct AreaId {
     pub cell: CellId,
     pub index: u32,
@@ -75,6 +77,7 @@ pub fn takes_over(area: &Area) -> bool {
 }
 
 /// The cells that something read, as they were.
+#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Readings(Box<[(CellId, Option<Digest>)]>);
 
 impl Readings {

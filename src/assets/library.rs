@@ -16,7 +16,7 @@ use super::reads::{Input, Reads};
 use super::search::{SearchPath, unreadable};
 use super::shader::{self, Definition, Scripts};
 use super::{Declaration, Material, Model, Shelf, model, mtr, name};
-use crate::support::Diagnostic;
+use crate::support::{Deferred, Diagnostic};
 
 /// A model's name, frame and skin.
 type ModelKey = (BString, u32, BString);
@@ -24,8 +24,8 @@ type ModelKey = (BString, u32, BString);
 /// The files of some game folders, as first seen.
 pub struct Library {
     shelf: Shelf,
-    pub(super) path: SearchPath,
-    scripts: Scripts,
+    pub(super) path: Deferred<SearchPath>,
+    scripts: Deferred<Scripts>,
     asked: Mutex<BTreeSet<Input>>,
     /// By the name as it was given, so that the lookup for each face folds and allocates nothing.
     spellings: Memo<Vec<u8>, Arc<Material>>,
@@ -37,21 +37,28 @@ pub struct Library {
 }
 
 impl Library {
-    /// A later folder wins. Only archive directories are read now.
+    /// A later folder wins. Nothing is read until it is wanted.
     pub fn open(folders: &[PathBuf], shelf: &Shelf) -> Self {
         shelf.sweep();
-        let path = SearchPath::open(folders, shelf);
-        Self::over(Scripts::list(&path, shelf), path, shelf)
+        let (folders, [one, other]) = (folders.to_vec(), [shelf.clone(), shelf.clone()]);
+        let path = Deferred::new(move || SearchPath::open(&folders, &one));
+        let searched = path.clone();
+        Self::over(Deferred::new(move || Scripts::list(&searched, &other)), path, shelf)
+    }
+
+    /// Lists the folders and archives now, as the first lookup would.
+    pub fn list(&self) {
+        self.scripts.settle();
     }
 
     /// For [`read`](Self::read) alone: it sees no packs and no scripts, and looks at nothing until it is asked.
     pub fn loose(folders: &[PathBuf], shelf: &Shelf) -> Self {
         shelf.sweep();
         let scripts = Scripts::list(&SearchPath::loose(&[], shelf), shelf);
-        Self::over(scripts, SearchPath::loose(folders, shelf), shelf)
+        Self::over(Deferred::ready(scripts), Deferred::ready(SearchPath::loose(folders, shelf)), shelf)
     }
 
-    fn over(scripts: Scripts, path: SearchPath, shelf: &Shelf) -> Self {
+    fn over(scripts: Deferred<Scripts>, path: Deferred<SearchPath>, shelf: &Shelf) -> Self {
         Self {
             shelf: shelf.clone(),
             scripts,

@@ -7,6 +7,10 @@ use smallvec::SmallVec;
 
 use super::{Geometry, LeafRef, Link, Part, Partition, Solid};
 use crate::geometry::{Bounds, Item};
+use crate::support::Digest;
+
+/// How far a leaf can reach past its box, in units: its corners were cut with a tolerance.
+const LEAF_ERROR: f32 = 2.0;
 
 /// The world as solid and open: outside the map, and inside any opaque brush, detail too, is solid.
 #[derive(Clone)]
@@ -45,14 +49,28 @@ impl Space {
                 .any(|&axis| around.is_open(point + axis * 2.0) || around.is_open(point - axis * 2.0))
     }
 
-    /// Whether any of `place` may be inside the map.
-    pub fn may_be_open(&self, place: Bounds) -> bool {
+    /// A box around all of `place` that is inside the map, unless it is sure that none is.
+    pub fn open_part(&self, place: Bounds) -> Option<Bounds> {
         let corners = [0, 1, 2, 3, 4, 5, 6, 7].map(|at| {
             Vec3::select(glam::bvec3(at & 1 > 0, at & 2 > 0, at & 4 > 0), place.max, place.min).as_dvec3()
         });
-        let mut found = false;
-        self.partition.touch(&corners, 0.5, |at| found |= self.partition.leaf(at).open);
-        found
+        let mut open = Bounds::EMPTY;
+        self.partition.touch(&corners, 0.5, |at| {
+            let leaf = self.partition.leaf(at);
+            if leaf.open {
+                open = open.union(leaf.bounds);
+            }
+        });
+        // Leaves on the rim of the grid reach past their boxes, and are open only if leaks are ignored.
+        let is_on_rim =
+            !self.partition.bounds().contains(place.min) || !self.partition.bounds().contains(place.max);
+        (!open.is_empty()).then(|| if is_on_rim { place.grown(LEAF_ERROR) } else { open.grown(LEAF_ERROR) })
+    }
+
+    /// Spaces with equal digests are open at the same points.
+    pub fn digest(&self) -> Digest {
+        let solids = self.geometry.parts.iter().filter_map(filling).map(|solid| solid.shape);
+        solids.sum::<Digest>().then(self.partition.digest())
     }
 
     /// Where a point's answer may differ from what it was in `old`.

@@ -11,10 +11,10 @@ use super::inputs::{Inputs, game_folders, is_compiled, read};
 use super::publish::{File, Publisher};
 use super::steps::{Failure, Steps};
 use super::workshop::{STAGES, Workshop};
-use super::{Compiler, Event, Recipe, Report, Settings, doom3, traced};
+use super::{Compiler, Event, Recipe, Report, Settings, doom3};
 use crate::assets::Library;
 use crate::source::Imports;
-use crate::support::{Cancel, Cancelled, Diagnostic, Tally};
+use crate::support::{Cancel, Cancelled, Diagnostic, Tally, meanwhile};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
 
@@ -168,7 +168,6 @@ impl MapBuilder {
 
     fn inputs(&mut self, run: &mut Run) -> Result<Inputs, Diagnostic> {
         let (text, library, imports) = (Arc::new(read(&self.path)?), self.library(), self.imports());
-        run.diagnostics.extend(library.problems());
         if run.request.recipe.is_none() && !is_compiled(&self.path) {
             run.recipe = Recipe::for_source(&self.settings, &text);
         }
@@ -176,33 +175,63 @@ impl MapBuilder {
     }
 
     /// Finished output: the last again, or the cache's, or newly compiled.
-    fn produce(&mut self, shop: &Arc<Workshop>, inputs: Inputs, run: &mut Run) -> Result<Last, Failure> {
-        let has_new_files = match self.last.take() {
-            Some(last) if last.inputs == inputs => return Ok(last),
-            last => last.is_some_and(|last| !Arc::ptr_eq(&last.inputs.library, &inputs.library)),
-        };
-        // With a warm database, an edit is built sooner than its source is even hashed and looked up. But the changed
-        // game files may be none of this map's, and the edit may be one that another machine has built.
-        let may_be_cached = !run.request.preview && (has_new_files || self.settings.remote.is_some());
-        let is_source = !is_compiled(&self.path);
-        if is_source
-            && (self.steps.is_none() || may_be_cached)
-            && let Some(product) = shop.cached.finished(&inputs)
-        {
-            return Ok(Last { inputs, product, is_fetched: true });
+    fn produce(&mut self, shop: &Arc<Workshop>, mut inputs: Inputs, run: &mut Run) -> Result<Last, Failure> {
+        let known = self.recall(shop, &inputs, run.request);
+        run.diagnostics.extend(inputs.library.problems());
+        if let Some(last) = known {
+            return Ok(last);
         }
         let (mut steps, request) = (self.take_steps(shop, &inputs), run.request);
+        let is_source = !is_compiled(&self.path);
         let work = || {
-            if is_source { self.compile(&mut steps, shop, run) } else { Ok(steps.bots_for(&inputs.text)?) }
+            if is_source {
+                self.prepare(&mut steps, &mut inputs, request);
+                self.compile(&mut steps, shop, run)
+            } else {
+                Ok(steps.bots_for(&inputs.text)?)
+            }
         };
         let product = catch_cancel(|| with_progress(shop, request, work));
-        self.steps = Some(steps);
+        let steps = self.steps.insert(steps);
         let product = product.map_err(|Cancelled| Failure::Cancelled)??;
         if is_source {
-            shop.cached.keep_finished(&inputs, &product);
-            traced::keep_if_slow(shop, inputs.recipe, &inputs.text);
+            shop.cached.keep_finished(&inputs, &product, self.publisher.stamper.clone());
+            steps.keep_head_start();
         }
         Ok(Last { inputs, product, is_fetched: false })
+    }
+
+    /// The last output again, or the cache's.
+    fn recall(&mut self, shop: &Workshop, inputs: &Inputs, request: &Request) -> Option<Last> {
+        let has_new_files = match self.last.take() {
+            Some(last) if last.inputs == *inputs && !shop.cached.cannot_push_latest() => return Some(last),
+            last => last.is_some_and(|last| !Arc::ptr_eq(&last.inputs.library, &inputs.library)),
+        };
+        let look_up = || shop.cached.finished(inputs);
+        // With a warm database, an edit is built sooner than its source is even hashed and looked up. But the changed
+        // game files may be none of this map's, and the edit may be one that another machine has built.
+        let product = if is_compiled(&self.path) {
+            None
+        } else if self.steps.is_none() {
+            meanwhile(|| inputs.library.list(), look_up).1
+        } else {
+            (!request.preview && (has_new_files || self.settings.remote.is_some())).then(look_up)?
+        };
+        Some(Last { inputs: inputs.clone(), product: product?, is_fetched: true })
+    }
+
+    /// Takes any head start. A library remembers all that it was ever asked, and the cache would have the map depend
+    /// on that: so one that has served names which the source has dropped is replaced, unless a mapper is waiting.
+    fn prepare(&mut self, steps: &mut Steps, inputs: &mut Inputs, request: &Request) {
+        steps.resume();
+        if request.preview || request.recipe.is_some() || self.settings.cache.is_none() {
+            steps.lose_track_of_names();
+        } else if !steps.note_names() {
+            (self.library, self.imports) = (None, None);
+            (inputs.library, inputs.imports) = (self.library(), self.imports());
+            steps.set(inputs);
+            steps.note_names();
+        }
     }
 
     fn take_steps(&mut self, shop: &Arc<Workshop>, inputs: &Inputs) -> Steps {
@@ -212,21 +241,25 @@ impl MapBuilder {
     }
 
     fn compile(&mut self, steps: &mut Steps, shop: &Workshop, run: &mut Run) -> Result<Product, Failure> {
-        steps.resume();
         let before = run.diagnostics.len();
         steps.check(&mut run.diagnostics)?;
         // A warning that only comes later could still forbid any output.
         if let Some(bsp) =
             (run.request.preview && !self.settings.deny_warnings).then(|| steps.preview()).flatten()
         {
-            let files: Vec<_> =
-                [bsp].into_iter().chain(self.bots.clone().filter(|_| run.recipe.stages.aas)).collect();
+            let bots = self.bots.clone().filter(|_| run.recipe.stages.aas).map(File::unstamped);
+            let files: Vec<_> = [bsp].into_iter().chain(bots).collect();
             shop.timed("write", || self.publisher.publish(&files, Some(&files[0].bytes)))?;
             run.request
                 .listener
                 .inspect(|listener| listener(Event::Preview(self.report(run, &files, false))));
         }
-        let Product { files, warnings } = steps.finish()?;
+        // The checksum that bots need cannot be split among threads, so it goes beside their own work.
+        let (stamper, bsp) = (&self.publisher.stamper, steps.bsp().filter(|_| run.recipe.stages.aas));
+        let Product { files, warnings } = match bsp {
+            Some(bsp) => meanwhile(|| stamper.lock().checksum(&bsp), || steps.finish()).1?,
+            None => steps.finish()?,
+        };
         Ok(Product { files, warnings: run.diagnostics.drain(before..).chain(warnings).collect() })
     }
 

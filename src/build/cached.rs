@@ -5,7 +5,7 @@
 //! | the read sets of a source | its bytes, the recipe and the translation tables |
 //! | finished outputs | the same, and one read set |
 //! | visibility | the portals, and the quality |
-//! | traced light | the map's name and the quality of light: it is checked tile by tile |
+//! | head starts | the map's name, and for light its quality: they are checked piece by piece |
 //! | bot navigation | the collision and entities that bots read |
 //! | marks, which only explain a miss | a source's bytes, or a map's name; not the compiler |
 //!
@@ -20,7 +20,7 @@ use cache_format::{Key, KeyBuilder};
 use parking_lot::Mutex;
 
 use super::inputs::Inputs;
-use super::publish::{EXTENSIONS, File};
+use super::publish::{EXTENSIONS, File, Stamper};
 use super::{Miss, Recipe};
 use crate::assets::{Library, Reads};
 use crate::cache::{Batch, Store};
@@ -43,7 +43,7 @@ pub struct Product {
 /// so that whoever finds them finds the rest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Parcel {
-    Light,
+    HeadStart,
     Stages,
     Outputs,
 }
@@ -116,7 +116,11 @@ fn changes(set: &[u8], library: &Library, imports: &Imports) -> Option<impl Iter
     Some(imports.prefabs.differences(prefabs).chain(library.differences(game)))
 }
 
-/// Under each is the fingerprint of the compiler that last built this text, or a map of this name.
+fn mark_of(source: &KeyBuilder) -> String {
+    format!("{FINGERPRINT} {:?}", source.finish())
+}
+
+/// Under each is the [`mark_of`] the last build of this text, or of a map of this name.
 fn mark_keys(text: &[u8], name: &[u8]) -> [Key; 2] {
     [("built source", text), ("built name", name)].map(|(kind, what)| Key::builder(kind).put(what).finish())
 }
@@ -169,6 +173,13 @@ impl Cached {
         }
     }
 
+    /// Whether the latest outputs are to be pushed, but have been evicted since they were saved.
+    pub fn cannot_push_latest(&self) -> bool {
+        let is_unsaved = self.unsaved.lock().keys().any(|(parcel, _)| *parcel == Parcel::Outputs);
+        let (Some(store), Some(outputs)) = (&self.store, self.latest.lock().clone()) else { return false };
+        !is_unsaved && store.pushes() && !store.has(&outputs.key())
+    }
+
     pub fn take_warnings(&self) -> Vec<Diagnostic> {
         self.store.as_ref().map(|store| store.take_warnings()).unwrap_or_default()
     }
@@ -196,22 +207,23 @@ impl Cached {
         }
         let [of_text, of_name] = mark_keys(text, &self.name);
         match store.get::<String>(&of_text) {
-            Some(compiler) if *compiler == FINGERPRINT => Miss::Settings,
+            Some(mark) if *mark == mark_of(&source) => Miss::New,
+            Some(mark) if mark.starts_with(FINGERPRINT) => Miss::Settings,
             Some(_) => Miss::Compiler,
             None => store.get::<String>(&of_name).map_or(Miss::New, |_| Miss::Source),
         }
     }
 
-    pub fn keep_finished(&self, inputs: &Inputs, product: &Product) {
+    pub fn keep_finished(&self, inputs: &Inputs, product: &Product, stamper: Stamper) {
         let (Inputs { text, library, imports, recipe }, product) = (inputs.clone(), product.clone());
         let (name, latest) = (self.name.clone(), self.latest.clone());
         let stages = self.sought.lock().values().map(|key| key.0).collect();
         self.defer(Parcel::Outputs, "finished", move |store, batch| {
             let outputs =
                 Outputs { source: source_key(&text, recipe, &imports), set: read_set(&library, &imports) };
-            batch.add(outputs.key(), &Finished { stages, ..archived(&stamped(product)) });
+            batch.add(outputs.key(), &Finished { stages, ..archived(&stamped(product, &stamper)) });
             outputs.list(store, batch);
-            mark_keys(&text, &name).into_iter().for_each(|key| batch.add(key, &FINGERPRINT.to_owned()));
+            mark_keys(&text, &name).into_iter().for_each(|key| batch.add(key, &mark_of(&outputs.source)));
             *latest.lock() = Some(outputs);
         });
     }
@@ -254,7 +266,8 @@ impl Cached {
 
 /// Gives the remote what it lacks of a build that was made without `--push`, or whose push failed.
 fn push_earlier_work(store: &Store, outputs: &Outputs, are_pushed: bool) {
-    let is_wanted = !are_pushed && store.remote_wants(&outputs.key());
+    let is_wanted =
+        !are_pushed && (store.remote_wants(&outputs.key()) || store.remote_wants(&outputs.source.finish()));
     let Some(found) = (are_pushed || is_wanted).then(|| store.get::<Finished>(&outputs.key())).flatten()
     else {
         return;
@@ -270,11 +283,11 @@ fn push_earlier_work(store: &Store, outputs: &Outputs, are_pushed: bool) {
 }
 
 /// The BSP's checksum would be much of the cost of a build that finds its outputs here, so it is worked out only once.
-fn stamped(mut product: Product) -> Product {
+fn stamped(mut product: Product, stamper: &Stamper) -> Product {
     if let [bsp, rest @ ..] = &mut product.files[..]
         && let Some(bots) = rest.iter_mut().find(|file| file.extension == "aas")
     {
-        let checksum = aas::Checksummer::default().checksum(&bsp.bytes);
+        let checksum = stamper.lock().checksum(&bsp.bytes);
         aas::restamp(&mut Arc::make_mut(&mut bots.bytes)[..], checksum);
     }
     product

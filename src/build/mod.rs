@@ -5,6 +5,7 @@ mod cached;
 mod compiler;
 mod doom3;
 mod forecast;
+mod head_start;
 mod inputs;
 mod publish;
 mod queries;
@@ -12,7 +13,6 @@ mod recipe;
 mod report;
 mod settings;
 mod steps;
-mod traced;
 mod workshop;
 
 pub use builder::{MapBuilder, Request};

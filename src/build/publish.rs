@@ -29,6 +29,19 @@ pub struct File {
     pub bytes: Arc<Vec<u8>>,
 }
 
+impl File {
+    /// An AAS file that will be stamped anew, even if it came from the cache.
+    pub fn unstamped(mut self) -> Self {
+        if !aas::lacks_stamp(&self.bytes) {
+            aas::restamp(&mut Arc::make_mut(&mut self.bytes)[..], 0);
+        }
+        self
+    }
+}
+
+/// Shared, so that one BSP's checksum is worked out once.
+pub type Stamper = Arc<Mutex<aas::Checksummer>>;
+
 /// What tells that a file is still the one that was written.
 type Stamp = (u64, Option<SystemTime>);
 
@@ -45,7 +58,7 @@ pub struct Publisher {
     folder: PathBuf,
     stem: OsString,
     written: FxHashMap<&'static str, Written>,
-    checksummer: Mutex<aas::Checksummer>,
+    pub stamper: Stamper,
 }
 
 fn stamp(metadata: &fs::Metadata) -> Stamp {
@@ -60,7 +73,7 @@ impl Publisher {
             folder: folder.to_owned(),
             stem: map.file_stem().unwrap_or_default().to_owned(),
             written: FxHashMap::default(),
-            checksummer: Mutex::default(),
+            stamper: Stamper::default(),
         }
     }
 
@@ -124,7 +137,7 @@ impl Publisher {
     fn stage(&self, file: &File, companion: Option<&Arc<Vec<u8>>>) -> io::Result<(Option<TempPath>, Stamp)> {
         let stamped = companion.filter(|_| aas::lacks_stamp(&file.bytes)).map(|bsp| {
             let mut bytes = file.bytes.to_vec();
-            aas::restamp(&mut bytes, self.checksummer.lock().checksum(bsp));
+            aas::restamp(&mut bytes, self.stamper.lock().checksum(bsp));
             bytes
         });
         let (bytes, path) = (stamped.as_ref().unwrap_or(&file.bytes), self.path(file.extension));

@@ -269,10 +269,12 @@ fn lamps(db: &dyn Db, map: Sources) -> Option<Arc<Lamps>> {
 }
 
 #[salsa::tracked]
-fn rig(db: &dyn Db, map: Sources) -> Option<Shared<Rig>> {
+pub fn rig(db: &dyn Db, map: Sources) -> Option<Shared<Rig>> {
     let (surfaces, LightRecipe { supersample, grid, .. }) = (surfaces(db, map).as_ref()?, *map.light(db));
     let lattice = if grid { (*lattice(db, map))? } else { Lattice::EMPTY };
-    Some(Shared::new(db.shop().run("light", |memory| memory.rigger.rig(&surfaces.0, lattice, supersample))))
+    Some(Shared::new(db.shop().run("light", |memory| {
+        memory.rigger.rig(&surfaces.0, lattice, supersample, &memory.lighter.saved.outlines)
+    })))
 }
 
 #[salsa::tracked]

@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use salsa::Setter;
 
 use super::inputs::Inputs;
 use super::publish::File;
 use super::queries::{self, Database, Db, Sources};
 use super::workshop::Workshop;
-use super::{Recipe, cached::Product, doom3, traced};
+use super::{Recipe, cached::Product, doom3, head_start};
 use crate::aas;
 use crate::bsp::Blocked;
-use crate::light::Saved;
+use crate::light::{Rig, Saved};
 use crate::output::{self, ibsp, text};
 use crate::source::{Dialect, Scene};
-use crate::support::{Diagnostic, Digest, Tally};
+use crate::support::{Diagnostic, Digest, Tally, meanwhile};
 
 /// Why there is no new output.
 pub enum Failure {
@@ -69,6 +70,15 @@ fn in_source(warning: Diagnostic, scene: &Scene) -> Diagnostic {
     }
 }
 
+/// Before bots are first worked out, takes what an earlier build of the map knew.
+fn resume_bots(shop: &Workshop, are_resumed: &mut bool) {
+    if !std::mem::replace(are_resumed, true)
+        && let Some(builder) = shop.timed("aas", || head_start::find_bots(&shop.cached))
+    {
+        shop.recall(|memory| memory.aas = builder);
+    }
+}
+
 /// One map's database, and what it last finished.
 pub struct Steps {
     db: Database,
@@ -80,14 +90,27 @@ pub struct Steps {
     bots: Option<(Digest, Product)>,
     /// The geometry and entities that bots were last worked out for.
     bots_saw: Option<[Digest; 2]>,
-    is_resumed: bool,
+    is_light_resumed: bool,
+    are_bots_resumed: bool,
+    /// The names in every source that the library has served, if all were noted.
+    named: Option<FxHashSet<Digest>>,
 }
 
 impl Steps {
     pub fn new(shop: Arc<Workshop>, Inputs { text, library, imports, recipe }: Inputs) -> Self {
         let db = Database::new(shop);
         let map = Sources::new(&db, text, library, imports, recipe.spacing, recipe.flood, recipe.light);
-        Self { db, map, recipe, solved: None, bots: None, bots_saw: None, is_resumed: false }
+        Self {
+            db,
+            map,
+            recipe,
+            solved: None,
+            bots: None,
+            bots_saw: None,
+            is_light_resumed: false,
+            are_bots_resumed: false,
+            named: Some(FxHashSet::default()),
+        }
     }
 
     pub fn set(&mut self, Inputs { text, library, imports, recipe }: &Inputs) {
@@ -97,6 +120,7 @@ impl Steps {
         }
         if !Arc::ptr_eq(self.map.library(&self.db), library) {
             self.map.set_library(&mut self.db).to(library.clone());
+            self.named = Some(FxHashSet::default());
         }
         if !Arc::ptr_eq(self.map.imports(&self.db), imports) {
             self.map.set_imports(&mut self.db).to(imports.clone());
@@ -128,33 +152,25 @@ impl Steps {
     /// Before the first light, brings the database to the state in which an earlier build of this map was lit, with
     /// no tracing if the game files still agree.
     pub fn resume(&mut self) {
-        if self.recipe.stages.light && !self.is_resumed {
-            if let Some((text, saved)) = traced::find(self.db.shop(), self.recipe) {
-                self.relight(text, saved);
-            }
-            self.is_resumed = true;
-        }
-    }
-
-    /// Fills every stage's memory, and makes no output.
-    pub fn warm(&mut self) {
-        self.resume();
-        let Some(product) = self.check(&mut Vec::new()).ok().and_then(|()| self.finish().ok()) else {
+        if !self.recipe.stages.light || self.is_light_resumed || self.db.shop().cached.store.is_none() {
             return;
-        };
-        // The bot file may have come whole from the cache.
-        let shop = self.db.shop();
-        if self.recipe.stages.aas
-            && let Ok(world) = shop.run("aas", |_| aas::World::read(&product.files[0].bytes))
-        {
-            shop.try_run("aas", |memory, monitor| memory.aas.build(&world, monitor));
         }
+        let (cached, recipe) = (&self.db.shop().cached, self.recipe);
+        // The two sources are mostly the same text, so the wait for one goes to parsing the other.
+        let (found, _) =
+            meanwhile(|| head_start::find_light(cached, recipe), || queries::scene(&self.db, self.map));
+        if let Some((text, saved)) = found {
+            self.relight(text, saved);
+        }
+        self.is_light_resumed = true;
     }
 
     fn relight(&mut self, text: Vec<u8>, saved: Saved) {
         let latest = self.map.set_text(&mut self.db).to(Arc::new(text));
+        self.note_names();
         self.db.shop().recall(|memory| memory.lighter.saved = saved);
-        if self.check(&mut Vec::new()).is_ok() {
+        // With other game files, a source that was once built could now ask for any amount of light.
+        if queries::surfaces(&self.db, self.map).as_ref().is_some_and(|all| ibsp::check_charts(all).is_ok()) {
             queries::direct_light(&self.db, self.map);
             // Otherwise the game files have changed, and tracing bounces now would only hold the preview up.
             if self.db.shop().recall(|memory| memory.lighter.matches_saved()) {
@@ -163,6 +179,52 @@ impl Steps {
         }
         self.db.shop().recall(|memory| memory.lighter.saved = Saved::default());
         self.map.set_text(&mut self.db).to(latest);
+    }
+
+    /// Fills every stage's memory, and makes no output.
+    pub fn warm(&mut self) {
+        self.resume();
+        self.note_names();
+        let Some(product) = self.check(&mut Vec::new()).ok().and_then(|()| self.finish().ok()) else {
+            return;
+        };
+        // The bot file may have come whole from the cache.
+        let shop = self.db.shop();
+        if self.recipe.stages.aas
+            && let Ok(world) = shop.run("aas", |_| aas::World::read(&product.files[0].bytes))
+        {
+            resume_bots(shop, &mut self.are_bots_resumed);
+            shop.try_run("aas", |memory, monitor| memory.aas.build(&world, monitor));
+        }
+        if let Some(rig) = self.rig() {
+            shop.try_run("light", |memory, monitor| memory.lighter.settle(rig, monitor));
+        }
+    }
+
+    /// After a build has finished, gives later processes a head start.
+    pub fn keep_head_start(&self) {
+        let shop = self.db.shop();
+        self.rig().inspect(|rig| head_start::keep_light(shop, self.recipe, self.map.text(&self.db), rig));
+        head_start::keep_bots(shop);
+    }
+
+    fn rig(&self) -> Option<&Rig> {
+        self.recipe.stages.light.then(|| queries::rig(&self.db, self.map))?.as_deref()
+    }
+
+    /// Notes what the source names. False if the library may have been asked for more, on behalf of an earlier one.
+    pub fn note_names(&mut self) -> bool {
+        let Ok(scene) = queries::scene(&self.db, self.map) else { return true };
+        let names = scene.names();
+        self.named.as_mut().is_some_and(|named| {
+            named.extend(&names);
+            named.len() == names.len()
+        })
+    }
+
+    /// In place of [`note_names`](Self::note_names), for a build that cannot spare the time.
+    pub fn lose_track_of_names(&mut self) {
+        self.named = None;
     }
 
     /// Goes as far as is needed to know that the map can be built.
@@ -227,13 +289,19 @@ impl Steps {
         Some(File { extension: "bsp", bytes: bsp.0 })
     }
 
+    /// The finished BSP, if the target has one.
+    pub fn bsp(&self) -> Option<Arc<Vec<u8>>> {
+        let stages = self.recipe.game().is_none().then_some(self.recipe.stages)?;
+        Some(queries::bsp_file(&self.db, self.map, stages.vis, stages.light, true)?.0)
+    }
+
     /// The BSP first, if there is one.
     pub fn finish(&mut self) -> Result<Product, Diagnostic> {
         let (db, map, stages) = (&self.db, self.map, self.recipe.stages);
         if self.recipe.game().is_some() {
             return doom3::finish(db, map, self.recipe.shadows);
         }
-        let bsp = answered(queries::bsp_file(db, map, stages.vis, stages.light, true))?.0;
+        let bsp = answered(self.bsp())?;
         if stages.vis {
             self.solved = queries::portals(db, map).as_ref().map(|tree| tree.graph_digest);
         }
@@ -269,6 +337,7 @@ impl Steps {
         let remembered =
             self.bots.as_ref().filter(|(last, _)| *last == digest).map(|(.., product)| product.clone());
         let product = remembered.or_else(|| shop.cached.bots(digest)).unwrap_or_else(|| {
+            resume_bots(shop, &mut self.are_bots_resumed);
             let (bytes, built) = shop.try_run("aas", |memory, monitor| {
                 memory.aas.build(&world, monitor).map(|built| (output::aas::write(&built.navigation), built))
             });

@@ -91,6 +91,11 @@ impl Store {
         local.chain(remote.flatten()).filter_map(typed)
     }
 
+    /// Whether a pack here lists `key`.
+    pub fn has(&self, key: &Key) -> bool {
+        self.locate(key, ..).is_some()
+    }
+
     /// Whether commits go to a remote too.
     pub fn pushes(&self) -> bool {
         self.remote.as_ref().is_some_and(Remote::takes_pushes)

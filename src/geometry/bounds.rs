@@ -6,7 +6,7 @@ use glam::{DVec3, Vec3};
 use super::Plane;
 
 /// A closed box. Single precision: boxes only ever narrow a search, and are scanned by the thousand.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 #[repr(C)]
 pub struct Bounds {
     pub min: Vec3,

@@ -13,7 +13,7 @@ const AXIAL_SNAP: f64 = 0.00025;
 const DISTANCE_SNAP: f64 = 0.005;
 
 /// The points with `normal · p = dist`. Never holds a negative zero, so equal planes have equal bits.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 #[repr(C)]
 pub struct Plane {
     pub normal: DVec3,

@@ -17,7 +17,7 @@ pub enum Side {
 }
 
 /// A convex polygon whose corners run clockwise seen from the front, as the engine draws them.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Winding(SmallVec<[DVec3; 6]>);
 
 impl Deref for Winding {

@@ -23,6 +23,7 @@ pub fn to_bytes(colour: Vec3, ceiling: f32) -> [u8; 3] {
 }
 
 /// The light on one surface, ready to write.
+#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Lit {
     /// Its chart, row by row; empty if it has none.
     pub luxels: Vec<[u8; 3]>,

@@ -30,7 +30,7 @@ static DIRECTIONS: LazyLock<Vec<Vec3>> = LazyLock::new(|| {
 
 /// For each packet, the share of its light that each sample keeps.
 pub fn cleanness(tile: &Tile, tracer: &Tracer) -> Vec<[f32; LANES]> {
-    tile.packets
+    tile.packets()
         .iter()
         .map(|packet| dispatch!(simd_level(), simd => of_packet(simd, packet, &tile.sense, tracer)))
         .collect()

@@ -9,7 +9,7 @@ use super::colour::to_bytes;
 use super::pass::Pass;
 use super::shade::{FIXED_POINT, channels};
 use super::sources::Ambience;
-use super::tile::{Probe, Sample};
+use super::tile::{Probe, Sample, Sampling};
 use super::trace::Sense;
 use crate::bsp::Space;
 use crate::geometry::{Bounds, Index, Item};
@@ -82,9 +82,9 @@ impl Lattice {
         points([self.first.div_euclid(BLOCK), (end + BLOCK - 1).div_euclid(BLOCK)]).map(block).collect()
     }
 
-    pub(super) fn probe(&self, block: &Item<Block>, space: &Space) -> Probe {
-        let mut probe = Probe::default();
-        if !space.may_be_open(block.bounds) {
+    pub(super) fn probe(&self, block: &Item<Block>, space: &Space) -> Sampling {
+        let mut probe = Sampling::default();
+        if space.open_part(block.bounds).is_none() {
             return probe;
         }
         let around_all = space.around(block.bounds, 0.0).within(block.bounds);
@@ -95,12 +95,17 @@ impl Lattice {
             let sample = |position| Sample { position, normal: Vec3::ZERO, slot };
             if around_all.is_open(centre) {
                 samples.push(sample(centre));
-            } else if space.may_be_open(cell) {
+            } else if let Some(open) = space.open_part(cell) {
                 let around = around_all.within(cell);
                 let offset =
                     |attempt: f32| ((SCATTER * attempt).fract() - 0.5) * (attempt / f32::from(SEARCH_TRIES));
                 let places = (1..=SEARCH_TRIES).map(|attempt| centre + offset(attempt.into()) * self.cell);
-                samples.extend(places.filter(|&place| around.is_open(place)).take(SEARCH_FINDS).map(sample));
+                samples.extend(
+                    places
+                        .filter(|&place| open.contains(place) && around.is_open(place))
+                        .take(SEARCH_FINDS)
+                        .map(sample),
+                );
             }
         }
         probe.add_tile(

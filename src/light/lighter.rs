@@ -11,8 +11,9 @@ use super::colour::{Field, Lit};
 use super::dirt;
 use super::grid::GridPoint;
 use super::lanes::LANES;
-use super::pass::{Pass, Saved, Setting};
+use super::pass::{Pass, Setting};
 use super::rig::{Fixture, Rig};
+use super::saved::{Colours, Saved};
 use super::sources::{self, Ambience, Lamps, Light};
 use super::tile::Tile;
 use super::trace::Tracer;
@@ -36,9 +37,11 @@ pub struct Lighter {
     /// By the radius of their blur; nearly always there is only 0.
     direct: BTreeMap<u32, Pass>,
     lit: Memo<Arc<Lit>>,
-    blocks: Memo<Arc<[GridPoint]>>,
+    blocks: Memo<Arc<Vec<GridPoint>>>,
     /// Of the ambience and blurs that `lit` and `blocks` were made with.
     finish: Digest,
+    /// Of that, and of the settings of `direct`.
+    state: Digest,
     /// The tiles whose direct light has changed since then.
     changed: FxHashSet<Digest>,
     bounces: Vec<Pass>,
@@ -68,12 +71,15 @@ impl Lighter {
         let mut blurs = BTreeSet::from([0]);
         blurs.extend(lights.iter().map(|light| light.blur).filter(|&blur| blur > 0));
         self.direct.retain(|blur, _| blurs.contains(blur));
+        let mut settings = Digest::default();
         for blur in blurs {
             let lights =
                 lights.iter().filter(|light| light.blur == blur).map(|&light| light.clone()).collect();
+            let setting = Setting { lights, tracer: rig.tracer.clone() };
+            settings = settings.then(setting.digest());
             self.direct.entry(blur).or_default().update(
                 &rig.tiles,
-                Setting { lights, tracer: rig.tracer.clone() },
+                setting,
                 &self.saved,
                 &mut self.changed,
                 monitor,
@@ -85,6 +91,8 @@ impl Lighter {
         if std::mem::replace(&mut self.finish, finish) != finish {
             (self.lit, self.blocks) = Default::default();
         }
+        self.state = finish.then(settings);
+        let known = self.matches_saved().then_some(&self.saved.colours);
         let changed = std::mem::take(&mut self.changed);
         for &(_, owner) in rig.owners.iter().filter(|(tile, _)| changed.contains(tile)) {
             self.lit.forget(rig.keys[owner as usize]);
@@ -100,8 +108,12 @@ impl Lighter {
                 self.lit.update(
                     &surfaces,
                     |&(&key, _)| key,
-                    |(_, (surface, fixture))| {
-                        Arc::new(direct_field(surface, fixture, direct, ambience).finish(surface, ambience))
+                    |(key, (surface, fixture))| {
+                        known.and_then(|known| known.surfaces.get(key).cloned()).unwrap_or_else(|| {
+                            Arc::new(
+                                direct_field(surface, fixture, direct, ambience).finish(surface, ambience),
+                            )
+                        })
                     },
                 )
             },
@@ -109,7 +121,10 @@ impl Lighter {
                 let points = self.blocks.update(
                     &blocks,
                     |&(&key, _)| key,
-                    |(_, (block, probe))| block.finish(probe, &passes, ambience).into(),
+                    |(key, (block, probe))| {
+                        let known = known.and_then(|known| known.blocks.get(key).cloned());
+                        known.unwrap_or_else(|| block.finish(probe, &passes, ambience).into())
+                    },
                 );
                 rig.lattice
                     .assemble(rig.blocks.iter().zip(&points).map(|(block, points)| (&**block, &points[..])))
@@ -199,16 +214,27 @@ impl Lighter {
         Ok(Lighting { surfaces, grid: direct.grid.clone() })
     }
 
-    /// All that has been traced for the latest result.
-    pub fn save(&self) -> Saved {
-        let mut saved = Saved::default();
+    /// All that went into the latest result, which must be that of `rig`.
+    pub fn save(&self, rig: &Rig) -> Saved {
+        let (surfaces, blocks) = (self.lit.entries().collect(), self.blocks.entries().collect());
+        let colours = Colours { state: self.state, surfaces, blocks };
+        let mut saved = Saved { outlines: rig.outlines(), colours, ..Saved::default() };
         self.direct.values().chain(&self.bounces).for_each(|pass| pass.save(&mut saved));
         saved
     }
 
     /// Whether the latest direct light is that which was saved.
     pub fn matches_saved(&self) -> bool {
-        self.direct.values().all(|pass| pass.is_among(&self.saved))
+        self.state == self.saved.colours.state
+    }
+
+    /// Does now what saved light has let the latest result put off, so that no edit has to.
+    pub fn settle(&self, rig: &Rig, monitor: &Monitor) -> Result<(), Cancelled> {
+        rig.tiles.par_iter().try_for_each(|tile| {
+            tile.packets();
+            self.direct.values().for_each(|pass| pass.sums(tile).settle());
+            monitor.check()
+        })
     }
 
     /// Of tiles under direct light.

@@ -12,6 +12,7 @@ mod lighter;
 mod pass;
 mod rig;
 mod samples;
+mod saved;
 mod shade;
 mod sources;
 mod tile;
@@ -19,6 +20,6 @@ mod trace;
 
 pub use grid::Lattice;
 pub use lighter::{Lighter, Lighting};
-pub use pass::Saved;
 pub use rig::{Rig, Rigger};
+pub use saved::{Colours, Outlines, Saved, pack_sums, unpack_sums};
 pub use sources::{LampReader, Lamps};

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lanes::LANES;
+use super::saved::{Saved, Sums};
 use super::shade::{Change, Shadows, channels, shade};
 use super::sources::Light;
 use super::tile::Tile;
@@ -26,17 +27,11 @@ pub struct Setting {
     pub tracer: Arc<Tracer>,
 }
 
-/// The light on one tile.
-pub type Sums = Arc<[[i32; LANES]]>;
-
 impl Setting {
-    fn digest(&self) -> Digest {
+    pub fn digest(&self) -> Digest {
         self.lights.digest().then(self.tracer.casters.digest())
     }
 }
-
-/// Sums that outlive the process, by setting and tile. They spare the tracing when the same setting comes again.
-pub type Saved = FxHashMap<[Digest; 2], Sums>;
 
 /// How one setting differs from an older one.
 struct Correction {
@@ -72,7 +67,8 @@ impl Pass {
         monitor: &Monitor,
     ) -> Result<(), Cancelled> {
         self.updates += 1;
-        let setting = Arc::new(setting);
+        let (digest, setting) = (setting.digest(), Arc::new(setting));
+        let recalled = |tile: &Item<Tile>| saved.sums.get(&[digest, tile.id]);
         let corrections: Vec<_> = self
             .settings
             .iter()
@@ -88,14 +84,14 @@ impl Pass {
             let tile = &tiles[*at];
             let sums = match known {
                 Some((correction, sums)) => correction.apply(*at, tile, sums, &setting),
-                None => recalled(tile, &setting, saved).unwrap_or_else(|| from_nothing(tile, &setting)),
+                None => recalled(tile).cloned().unwrap_or_else(|| from_nothing(tile, &setting)),
             };
             monitor.advance(1);
-            Some((tile.id, known.as_ref().is_none_or(|(_, old)| *old != sums), sums))
+            Some((tile.id, known.as_ref().is_none_or(|(_, old)| **old != *sums), sums))
         };
         let done: Vec<_> = work.par_iter().with_max_len(8).filter_map(light).collect();
         let is_whole = done.len() == work.len();
-        let is_recalled = |at: usize| recalled(&tiles[at], &setting, saved).is_some();
+        let is_recalled = |at: usize| recalled(&tiles[at]).is_some();
         let computed = work.iter().filter(|(at, known)| known.is_some() || !is_recalled(*at)).count();
         self.tally = Tally { computed, reused: tiles.len() - computed };
         for (id, differs, sums) in done {
@@ -162,14 +158,8 @@ impl Pass {
     pub fn save(&self, saved: &mut Saved) {
         if let [(_, setting)] = &self.settings[..] {
             let setting = setting.digest();
-            saved.extend(self.sums.iter().map(|(&tile, (_, sums))| ([setting, tile], sums.clone())));
+            saved.sums.extend(self.sums.iter().map(|(&tile, (_, sums))| ([setting, tile], sums.clone())));
         }
-    }
-
-    pub fn is_among(&self, saved: &Saved) -> bool {
-        let is_saved =
-            |(_, setting): &(u64, Arc<Setting>)| saved.keys().any(|key| key[0] == setting.digest());
-        self.settings.last().is_some_and(is_saved)
     }
 
     /// Of tiles.
@@ -178,15 +168,8 @@ impl Pass {
     }
 }
 
-fn recalled(tile: &Item<Tile>, setting: &Setting, saved: &Saved) -> Option<Sums> {
-    saved
-        .get(&[setting.digest(), tile.id])
-        .filter(|values| values.len() == tile.packets.len() * channels(tile))
-        .cloned()
-}
-
 fn from_nothing(tile: &Item<Tile>, setting: &Setting) -> Sums {
-    let mut values = vec![[0; LANES]; tile.packets.len() * channels(tile)];
+    let mut values = vec![[0; LANES]; tile.packets().len() * channels(tile)];
     let lights = setting.lights.near(tile.bounds).filter(|light| tile.may_get(light));
     let changes: Vec<_> = lights.map(|light| (Change::Add, &**light)).collect();
     shade(
@@ -195,7 +178,7 @@ fn from_nothing(tile: &Item<Tile>, setting: &Setting) -> Sums {
         &changes,
         &Shadows { before: &setting.tracer, after: &setting.tracer, changed: None },
     );
-    values.into()
+    Sums::ready(values)
 }
 
 impl Correction {
@@ -270,7 +253,7 @@ impl Correction {
             &changes,
             &Shadows { before: &self.old.tracer, after: &new.tracer, changed: Some(&self.changed) },
         );
-        values.into()
+        Sums::ready(values)
     }
 }
 

@@ -6,8 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::grid::{Block, Lattice};
 use super::samples;
+use super::saved::Outlines;
 use super::sources::{self, Light};
-use super::tile::{Probe, Tile};
+use super::tile::{Outline, Probe, Tile};
 use super::trace::{Caster, Tracer, sky_id};
 use crate::bsp::{Space, Surface, Surfaces};
 use crate::geometry::{Index, Item};
@@ -48,6 +49,18 @@ pub struct Rig {
     pub(super) suns: Vec<(Item<Light>, bool)>,
 }
 
+impl Rig {
+    pub(super) fn outlines(&self) -> Outlines {
+        let of_surfaces = self.surfaces.drawn.iter().zip(&self.fixtures).flat_map(|(surface, fixture)| {
+            let fine = fixture.fine_probe.iter().map(|probe| (probe_key(surface, true), probe));
+            fine.chain([(probe_key(surface, false), &fixture.probe)])
+        });
+        let of_blocks = self.blocks.iter().zip(&self.block_probes).map(|(block, probe)| (block.id, &**probe));
+        let probes = of_surfaces.chain(of_blocks).map(|(key, probe)| (key, probe.outline())).collect();
+        Outlines { space: self.surfaces.space.digest(), probes }
+    }
+}
+
 /// Makes one map's [`Rig`] again and again.
 #[derive(Default)]
 pub struct Rigger {
@@ -60,12 +73,20 @@ pub struct Rigger {
 }
 
 impl Rigger {
-    pub fn rig(&mut self, surfaces: &Arc<Surfaces>, lattice: Lattice, supersample: bool) -> Arc<Rig> {
+    pub fn rig(
+        &mut self,
+        surfaces: &Arc<Surfaces>,
+        lattice: Lattice,
+        supersample: bool,
+        saved: &Outlines,
+    ) -> Arc<Rig> {
         if self.supersample != supersample {
             *self = Self { supersample, ..Self::default() };
         }
         let (space, last) = (&surfaces.space, self.last.take());
         let changed = space.changed_places(last.as_ref().map(|last| &last.surfaces.space));
+        let is_same_space = !saved.probes.is_empty() && saved.space == space.digest();
+        let known = |key: Digest| saved.probes.get(&key).filter(|_| is_same_space);
         let blocks = last
             .as_ref()
             .filter(|last| last.lattice == lattice)
@@ -82,12 +103,13 @@ impl Rigger {
                 let fixtures = self.fixtures.update(
                     &surfaces.drawn,
                     |surface| surface.id,
-                    |surface| Arc::new(fixture(surface, space, supersample)),
+                    |surface| Arc::new(fixture(surface, space, supersample, known)),
                 );
                 (
                     fixtures,
                     blocks.map_locally(&mut self.block_probes, &changed, 1.0, |block| {
-                        Arc::new(lattice.probe(block, space))
+                        let (block, space) = (block.clone(), space.clone());
+                        Arc::new(Probe::new(known(block.id), move || lattice.probe(&block, &space)))
                     }),
                 )
             },
@@ -135,10 +157,24 @@ fn reach(surface: &Surface) -> f32 {
         + surface.style.material.emission.map_or(0.0, |emission| emission.backsplash_distance.abs())
 }
 
-fn fixture(surface: &Surface, space: &Space, supersample: bool) -> Fixture {
+fn probe_key(surface: &Item<Surface>, supersample: bool) -> Digest {
+    surface.id.and(supersample)
+}
+
+fn fixture<'a>(
+    surface: &Item<Surface>,
+    space: &Space,
+    supersample: bool,
+    known: impl Fn(Digest) -> Option<&'a Outline>,
+) -> Fixture {
+    let probe = |supersample: bool| {
+        let (known, surface, space) =
+            (known(probe_key(surface, supersample)), surface.clone(), space.clone());
+        Probe::new(known, move || samples::probe(&surface, &space, supersample))
+    };
     Fixture {
-        probe: samples::probe(surface, space, false),
-        fine_probe: (supersample && surface.chart.is_some()).then(|| samples::probe(surface, space, true)),
+        probe: probe(false),
+        fine_probe: (supersample && surface.chart.is_some()).then(|| probe(true)),
         lights: sources::emitted(surface).into_iter().filter_map(|light| light.placed(space)).collect(),
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{IVec2, Vec2, Vec3};
 
-use super::tile::{Probe, Sample};
+use super::tile::{Sample, Sampling};
 use super::trace::Sense;
 use crate::assets::Traits;
 use crate::bsp::{Chart, Form, Space, Surface, Surroundings};
@@ -28,7 +28,7 @@ pub fn reach(surface: &Surface) -> f32 {
 }
 
 /// With `supersample`, each luxel gets four samples.
-pub fn probe(surface: &Surface, space: &Space, supersample: bool) -> Probe {
+pub fn probe(surface: &Surface, space: &Space, supersample: bool) -> Sampling {
     let traits = surface.style.material.traits;
     let sense = Sense {
         shadow_group: surface.style.group.receive_shadows,
@@ -37,7 +37,7 @@ pub fn probe(surface: &Surface, space: &Space, supersample: bool) -> Probe {
         always_sunny: surface.style.material.force_sunlight && surface.chart.is_none(),
         grid: false,
     };
-    let mut probe = Probe::default();
+    let mut probe = Sampling::default();
     if let Some(chart) = &surface.chart {
         add_luxels(&mut probe, surface, chart, space, sense, supersample);
     } else if !traits.intersects(Traits::NO_VERTEX_LIGHT | Traits::NO_DRAW)
@@ -114,7 +114,7 @@ impl Facet<'_> {
 }
 
 fn add_luxels(
-    probe: &mut Probe,
+    probe: &mut Sampling,
     surface: &Surface,
     chart: &Chart,
     space: &Space,

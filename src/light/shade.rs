@@ -53,10 +53,10 @@ fn shade_with<S: Simd>(
     changes: &[(Change, &Light)],
     shadows: &Shadows,
 ) {
-    let tracers = [shadows.before, shadows.after];
+    let (tracers, packets) = ([shadows.before, shadows.after], tile.packets());
     let mut recent = [Recent::default(), Recent::default()];
     for &(change, light) in changes {
-        for (packet, sums) in tile.packets.iter().zip(sums.chunks_exact_mut(channels(tile))) {
+        for (packet, sums) in packets.iter().zip(sums.chunks_exact_mut(channels(tile))) {
             if !light.may_reach(&packet.bounds) {
                 continue;
             }

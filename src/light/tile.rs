@@ -1,12 +1,13 @@
 //! Samples that are close together, packed for SIMD. A tile is the unit of work and of reuse.
 
 use glam::Vec3;
+use rkyv::{Archive, Deserialize, Serialize};
 
 use super::lanes::{LANES, Mask, Stored};
 use super::sources::Light;
 use super::trace::Sense;
 use crate::geometry::{Bounds, Item};
-use crate::support::{Digest, Digester};
+use crate::support::{Deferred, Digest, Digester};
 
 /// A place at which light is measured.
 #[derive(Clone, Copy)]
@@ -27,23 +28,53 @@ pub struct Packet {
 
 /// Its id covers the samples and nothing else, so it outlives changes to the surface that it came from.
 pub struct Tile {
-    pub packets: Vec<Packet>,
     pub sense: Sense,
-    /// If all its samples face one way: that way, and their least height along it.
-    facing: Option<(Vec3, f32)>,
+    facing: Facing,
+    /// Those of its whole probe, and its number there.
+    samples: (Deferred<Samples>, usize),
+}
+
+/// If all of a tile's samples face one way: that way, and their least height along it.
+type Facing = Option<(Vec3, f32)>;
+
+impl Tile {
+    #[inline]
+    pub fn packets(&self) -> &[Packet] {
+        &self.samples.0.packets[self.samples.1]
+    }
 }
 
 /// The tiles of one surface or grid block, and where their results go.
-#[derive(Default)]
 pub struct Probe {
     pub tiles: Vec<Item<Tile>>,
-    /// For each sample, tile by tile.
-    slots: Vec<u32>,
+    samples: Deferred<Samples>,
     /// Of the tiles and the slots.
     pub digest: Digest,
 }
 
-impl Probe {
+#[derive(Default)]
+struct Samples {
+    /// For each tile.
+    packets: Vec<Vec<Packet>>,
+    /// For each sample, tile by tile.
+    slots: Vec<u32>,
+}
+
+/// Enough of a [`Probe`] to tell whether an edit reaches it.
+#[derive(Default, Archive, Serialize, Deserialize)]
+pub struct Outline {
+    tiles: Vec<(Digest, Bounds, Sense, Facing)>,
+    digest: Digest,
+}
+
+/// A [`Probe`] in the making.
+#[derive(Default)]
+pub struct Sampling {
+    outline: Outline,
+    samples: Samples,
+}
+
+impl Sampling {
     pub fn add_tile(&mut self, samples: &mut [Sample], sense: Sense) {
         let Some(&first) = samples.first() else { return };
         arrange(samples);
@@ -77,25 +108,46 @@ impl Probe {
                 samples.iter().map(|sample| sample.position.dot(first.normal)).fold(f32::MAX, f32::min),
             )
         });
-        let (id, start) = (id.finish(), self.slots.len());
-        self.slots.extend(samples.iter().map(|sample| sample.slot));
-        self.digest = Digester::default().put([self.digest, id]).put_all(&self.slots[start..]).finish();
-        self.tiles.push(Item::new(
-            id,
-            packets.iter().map(|packet| packet.bounds).collect(),
-            Tile { packets, sense, facing },
-        ));
+        let Self { outline, samples: all } = self;
+        let (id, start) = (id.finish(), all.slots.len());
+        all.slots.extend(samples.iter().map(|sample| sample.slot));
+        outline.digest = Digester::default().put([outline.digest, id]).put_all(&all.slots[start..]).finish();
+        outline.tiles.push((id, packets.iter().map(|packet| packet.bounds).collect(), sense, facing));
+        all.packets.push(packets);
+    }
+}
+
+impl Probe {
+    /// If its outline is `known`, `sample` is put off until a sample is wanted.
+    pub fn new(known: Option<&Outline>, sample: impl FnOnce() -> Sampling + Send + 'static) -> Self {
+        if let Some(outline) = known {
+            return Self::of(outline, Deferred::new(|| sample().samples));
+        }
+        let Sampling { outline, samples } = sample();
+        Self::of(&outline, Deferred::ready(samples))
+    }
+
+    fn of(outline: &Outline, samples: Deferred<Samples>) -> Self {
+        let tiles = outline.tiles.iter().enumerate().map(|(number, &(id, bounds, sense, facing))| {
+            Item::new(id, bounds, Tile { sense, facing, samples: (samples.clone(), number) })
+        });
+        Self { tiles: tiles.collect(), digest: outline.digest, samples }
+    }
+
+    pub fn outline(&self) -> Outline {
+        let tiles = self.tiles.iter().map(|tile| (tile.id, tile.bounds, tile.sense, tile.facing));
+        Outline { tiles: tiles.collect(), digest: self.digest }
     }
 
     /// Each sample's slot, and its tile, packet and lane.
     pub fn samples(&self) -> impl Iterator<Item = (usize, [usize; 3])> + '_ {
-        let packets = self.tiles.iter().enumerate().flat_map(|(at, tile)| {
-            tile.packets.iter().enumerate().map(move |(number, packet)| (at, number, packet.live))
+        let packets = self.samples.packets.iter().enumerate().flat_map(|(at, packets)| {
+            packets.iter().enumerate().map(move |(number, packet)| (at, number, packet.live))
         });
         let lanes = packets.flat_map(|(tile, packet, live)| {
             (0..live.count_ones() as usize).map(move |lane| [tile, packet, lane])
         });
-        self.slots.iter().map(|&slot| slot as usize).zip(lanes)
+        self.samples.slots.iter().map(|&slot| slot as usize).zip(lanes)
     }
 }
 

@@ -111,6 +111,9 @@ impl Reader {
 
     /// Editors do save `nan` or `-1.#IND` for a texture that has collapsed, and the rest of such a map is sound.
     fn texture_number(&mut self, tokens: &mut Tokens) -> Result<f64, Diagnostic> {
+        if let Some(number) = tokens.plain_number() {
+            return Ok(number);
+        }
         let start =
             tokens.ahead().iter().take(4).map(u8::to_ascii_lowercase).skip_while(|&byte| byte == b'-');
         if !matches!(

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bstr::BString;
 use glam::{DVec2, DVec3};
+use rustc_hash::FxHashSet;
 
 use super::{Keys, Mapping, Sheet};
 use crate::geometry::ControlGrid;
@@ -135,6 +136,18 @@ impl Primitive {
 }
 
 impl Scene {
+    /// Stands for each shader, each prefab, and each value that looks like the name of a game file.
+    pub fn names(&self) -> FxHashSet<Digest> {
+        let mut names = FxHashSet::<&[u8]>::default();
+        for Entity { keys, primitives, place, .. } in &self.entities {
+            let values = keys.pairs().iter().map(|(_, value)| &value[..]);
+            names.extend(values.filter(|value| value.iter().any(|byte| matches!(byte, b'/' | b'\\'))));
+            names.extend(place.iter().flat_map(|place| &place.file).map(String::as_bytes));
+            names.extend(primitives.iter().flat_map(|it| it.shape.shaders()).map(|name| &name[..]));
+        }
+        names.into_iter().map(Digest::of_bytes).collect()
+    }
+
     /// Points `problem` at an entity, or at one of its brushes.
     pub fn locate(&self, mut problem: Diagnostic, entity: usize, brush: Option<usize>) -> Diagnostic {
         let source = &self.entities[entity];

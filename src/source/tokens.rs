@@ -34,7 +34,20 @@ impl<'a> Tokens<'a> {
     }
 
     /// All the text from the next token on.
+    #[inline]
     pub fn ahead(&mut self) -> &'a [u8] {
+        // Nearly every token is a number or a bracket, with one space before it.
+        if let [b' ', rest @ ..] = self.rest {
+            self.rest = rest;
+        }
+        if matches!(self.rest, [b'0'..=b'9' | b'-' | b'(' | b')', ..]) {
+            self.rest
+        } else {
+            self.past_blanks()
+        }
+    }
+
+    fn past_blanks(&mut self) -> &'a [u8] {
         loop {
             match self.rest {
                 [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] | [b'\r', rest @ ..] => {
@@ -84,7 +97,16 @@ impl<'a> Tokens<'a> {
         Ok(&body[..length])
     }
 
+    #[inline]
     pub fn expect(&mut self, wanted: &str) -> Result<(), Diagnostic> {
+        match self.ahead().strip_prefix(wanted.as_bytes()) {
+            Some(rest @ [..=b' ', ..]) => self.rest = rest,
+            _ => self.expect_word(wanted)?,
+        }
+        Ok(())
+    }
+
+    fn expect_word(&mut self, wanted: &str) -> Result<(), Diagnostic> {
         let found = self.word()?;
         if found.eq_ignore_ascii_case(wanted.as_bytes()) {
             Ok(())
@@ -93,7 +115,33 @@ impl<'a> Tokens<'a> {
         }
     }
 
+    #[inline]
     pub fn number(&mut self) -> Result<f64, Diagnostic> {
+        self.plain_number().map_or_else(|| self.number_word(), Ok)
+    }
+
+    /// The number ahead, if it is a short decimal; those are exact in one division.
+    #[inline]
+    pub fn plain_number(&mut self) -> Option<f64> {
+        let ahead = self.ahead();
+        let unsigned = ahead.strip_prefix(b"-").unwrap_or(ahead);
+        let (mut digits, mut scale, mut step) = (0i64, 1i64, 1);
+        for (at, &byte) in unsigned.iter().enumerate().take(16) {
+            match byte {
+                b'0'..=b'9' => (digits, scale) = (digits * 10 + i64::from(byte - b'0'), scale * step),
+                b'.' if at > 0 && step == 1 => step = 10,
+                ..=b' ' if at > 0 => {
+                    self.rest = &unsigned[at..];
+                    let digits = if unsigned.len() < ahead.len() { -digits } else { digits };
+                    return Some(digits as f64 / scale as f64);
+                }
+                _ => break,
+            }
+        }
+        None
+    }
+
+    fn number_word(&mut self) -> Result<f64, Diagnostic> {
         let word = self.word()?;
         parse_number(word).ok_or_else(|| match self.unexpected("a number", word) {
             error if word.contains(&b',') => error.hint("write decimals with a point, not a comma"),
@@ -136,4 +184,20 @@ impl<'a> Tokens<'a> {
 /// Any spelling of a finite number; `-0` is `0`.
 pub fn parse_number(word: &[u8]) -> Option<f64> {
     fast_float2::parse::<f64, _>(word).ok().filter(|number| number.abs() < 1e15).map(|number| number + 0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_decimal_has_the_bits_that_the_full_parser_gives_it() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..50_000 {
+            let word: Vec<u8> =
+                (0..random.usize(1..20)).map(|_| *random.choice(b"0001234567899.-").unwrap()).collect();
+            let number = Tokens::new(&[&word[..], b" "].concat()).unwrap().number().ok();
+            assert_eq!(number.map(f64::to_bits), parse_number(&word).map(f64::to_bits), "{}", word.as_bstr());
+        }
+    }
 }

@@ -73,6 +73,11 @@ impl<V: Clone + Send> Memo<V> {
         self.values.remove(&key);
     }
 
+    /// Each key with its value, in no particular order.
+    pub fn entries(&self) -> impl Iterator<Item = (Digest, V)> {
+        self.values.iter().map(|(&key, (_, value))| (key, value.clone()))
+    }
+
     /// Of the latest update.
     pub fn tally(&self) -> Tally {
         self.tally

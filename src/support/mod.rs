@@ -1,16 +1,20 @@
 //! What every layer needs and none owns: diagnostics, content digests, cancellation and the SIMD level.
 
 mod cancel;
+mod deferred;
 mod diagnostic;
 mod digest;
+mod meanwhile;
 mod memo;
 mod regions;
 mod replace;
 mod simd;
 
 pub use cancel::{Cancel, Cancelled, Monitor};
+pub use deferred::Deferred;
 pub use diagnostic::{Diagnostic, Severity};
 pub use digest::{Digest, Digester};
+pub use meanwhile::meanwhile;
 pub use memo::{Memo, Tally};
 pub use regions::Regions;
 pub use replace::replace;

@@ -24,7 +24,9 @@ use crate::support::Digest;
 const RISK_PENALTY: f64 = 600.0;
 
 /// The ways to travel, with the numbers that the file uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize,
+)]
 pub enum Travel {
     Walk = 2,
     Crouch = 3,
@@ -42,7 +44,7 @@ pub enum Travel {
 }
 
 /// A way from one area to another. Areas are named by cell until the file gives them numbers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Link<Name = AreaId> {
     pub from: Name,
     pub to: Name,

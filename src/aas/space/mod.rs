@@ -28,7 +28,19 @@ const GRID_OFFSET: f64 = 0.5;
 pub const OUTSET: f64 = 0.25;
 pub const HOVER: f64 = 0.5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    rkyv::Archive,
+    rkyv::Serialize,
+    rkyv::Deserialize,
+)]
 pub struct CellId(pub [i32; 2]);
 
 impl CellId {
@@ -49,7 +61,7 @@ impl CellId {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Area {
     pub kind: Kind,
     pub contents: Contents,
@@ -57,7 +69,7 @@ pub struct Area {
     pub centre: DVec3,
 }
 
-#[derive(Debug)]
+#[derive(Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub enum Kind {
     /// Open space with nothing to stand on.
     Air,
@@ -68,7 +80,7 @@ pub enum Kind {
     Fixture(Digest),
 }
 
-#[derive(Debug)]
+#[derive(Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Floor {
     pub plane: Plane,
     pub polygon: Winding,
@@ -77,7 +89,7 @@ pub struct Floor {
 }
 
 /// A stretch of a floor's outline.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Edge {
     pub from: DVec3,
     pub to: DVec3,
@@ -179,7 +191,7 @@ impl Body {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Cell {
     pub key: Digest,
     pub root: Child,

@@ -28,14 +28,14 @@ const MIN_HALVED: f32 = 32.0;
 const MAX_DEPTH: u32 = 104;
 const _: () = assert!(MAX_DEPTH < Polytope::MAX_CUTS);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub enum Child {
     Solid,
     Area(u32),
     Node(u32),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Node {
     pub plane: Plane,
     /// In front, and behind.

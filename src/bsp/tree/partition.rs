@@ -136,6 +136,10 @@ impl Partition {
         self.layout.bounds()
     }
 
+    pub fn digest(&self) -> Digest {
+        self.blocks.iter().map(|block| block.id).sum()
+    }
+
     pub fn subtree(&self, block: u32) -> &Splits {
         &self.blocks[block as usize].splits
     }

@@ -185,9 +185,11 @@ impl Remote {
         *since = Some(Instant::now());
         let (code, what, hint) = match trouble {
             Trouble::Unreadable => ("remote-unreadable", "cannot be read", "builds go on without it"),
-            Trouble::Damaged => {
-                ("remote-damaged", "holds a damaged object", "a build with --push replaces it")
-            }
+            Trouble::Damaged => (
+                "remote-damaged",
+                "holds a damaged object",
+                "a build that meets it with --push replaces it; one with an empty cache will",
+            ),
             Trouble::Unwritable => ("remote-unwritable", "cannot be written", "results stay on this machine"),
         };
         let warning = Diagnostic::warning(code, format!("the remote cache {what}: {why}"));

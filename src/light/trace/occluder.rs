@@ -31,7 +31,7 @@ pub struct Rays<S: Simd> {
 }
 
 /// What kind of sample is being lit.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Sense {
     /// As `_receiveShadows`.
     pub shadow_group: i32,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Loaded;
 use crate::aas;
-use crate::bsp::{Geometry, Part, Surfaces, Tree};
+use crate::bsp::{Geometry, PAGE, Part, Surfaces, Tree};
 use crate::geometry::{Bounds, Item, WORLD_LIMIT};
 use crate::source::{Keys, Scene};
 use crate::support::Diagnostic;
@@ -172,6 +172,13 @@ pub fn check_tree(tree: &Tree) -> Result<(), Diagnostic> {
     check("clusters", tree.graph.clusters, MAX_CLUSTERS, "mark small brushes as detail", by_place)?;
     check("portals", tree.graph.portals.len(), MAX_PORTALS, "mark small brushes as detail", by_place)?;
     check("areas", tree.areas, MAX_AREAS, "remove some area portals", std::iter::empty::<(u8, usize)>)
+}
+
+/// Without packing them, so it lets through some that will not fit.
+pub fn check_charts(surfaces: &Surfaces) -> Result<(), Diagnostic> {
+    let sizes =
+        surfaces.drawn.iter().filter_map(|surface| Some(surface.chart?.size.element_product() as usize));
+    check_pages(sizes.sum::<usize>() / (PAGE * PAGE) as usize, surfaces)
 }
 
 pub(super) fn check_pages(pages: usize, surfaces: &Surfaces) -> Result<(), Diagnostic> {

@@ -21,7 +21,7 @@ use rayon::prelude::*;
 use self::collision::Collision;
 use self::drawing::Drawing;
 pub use self::header::{Header, with_entities_first};
-pub use self::limits::{check_entities, check_geometry, check_tree, heavy_patches, limit_uses};
+pub use self::limits::{check_charts, check_entities, check_geometry, check_tree, heavy_patches, limit_uses};
 pub use self::loaded::{Load, Loaded};
 use self::records::{LeafRecord, ModelRecord};
 use self::shaders::Shaders;
