@@ -2,7 +2,8 @@
 //!
 //! | Object | Content |
 //! |---|---|
-//! | `NAME.pack.gz` | a pack, as gzip |
+//! | `NAME.pack.lz4` | a pack, as an LZ4 frame |
+//! | `NAME.pack.gz` | a pack, as gzip; read, but no longer written |
 //! | `KEY.key` | a pointer: the name of a pack (32 bytes), then a hash of that name and the key (32) |
 
 use crate::Key;
@@ -15,7 +16,12 @@ pub const POINTER_BYTES: usize = 64;
 pub struct PackName(pub(crate) [u8; 32]);
 
 impl PackName {
-    /// The name of the object that holds the pack.
+    /// The name of the object that holds the pack as an LZ4 frame.
+    pub fn lz4_object(self) -> String {
+        format!("{}.pack.lz4", blake3::Hash::from_bytes(self.0))
+    }
+
+    /// The name of the object that holds the pack as gzip.
     pub fn object(self) -> String {
         format!("{}.pack.gz", blake3::Hash::from_bytes(self.0))
     }

@@ -116,6 +116,7 @@ impl MapBuilder {
         let Some(shop) = self.shop.clone() else { return Vec::new() };
         shop.cached.persist();
         self.publisher.sweep();
+        self.steps.iter_mut().for_each(Steps::sweep);
         shop.cached.take_warnings()
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use salsa::Setter;
+use salsa::{Database as _, Setter};
 
 use super::inputs::Inputs;
 use super::publish::File;
@@ -199,6 +199,11 @@ impl Steps {
         if let Some(rig) = self.rig() {
             shop.try_run("light", |memory, monitor| memory.lighter.settle(rig, monitor));
         }
+    }
+
+    /// Frees the results that the latest build replaced, which the next edit would otherwise wait for.
+    pub fn sweep(&mut self) {
+        self.db.trigger_lru_eviction();
     }
 
     /// After a build has finished, gives later processes a head start.

@@ -2,6 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
+use super::mesh::is_flat;
 use super::{Bounds, Mesh, Vertex};
 
 /// A patch whose longest curved span is up to this long, in units, gets two steps to a span; each doubling of the
@@ -134,6 +135,18 @@ impl ControlGrid {
         let mut mesh = Mesh { vertices, triangles };
         mesh.drop_flat_triangles();
         mesh
+    }
+
+    /// Whether [`tessellate`](Self::tessellate) gives any triangle.
+    pub fn has_area(&self) -> bool {
+        let steps = self.steps();
+        let (across, down) = (self.cuts(0, steps), self.cuts(1, steps));
+        let mut quads = down.windows(2).flat_map(|v| across.windows(2).map(move |u| (u, v)));
+        quads.any(|(u, v)| {
+            let [a, b, c, d] =
+                [[0, 0], [0, 1], [1, 0], [1, 1]].map(|[x, y]| self.evaluate(Vec2::new(u[x], v[y])).position);
+            !is_flat([a, b, c]) || !is_flat([c, b, d])
+        })
     }
 
     /// Swaps front and back.

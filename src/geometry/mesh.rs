@@ -52,6 +52,10 @@ pub fn area_vector([a, b, c]: [Vec3; 3]) -> Vec3 {
     (c - a).cross(b - a)
 }
 
+pub(super) fn is_flat(corners: [Vec3; 3]) -> bool {
+    area_vector(corners).length().partial_cmp(&FLAT_TRIANGLE) != Some(std::cmp::Ordering::Greater)
+}
+
 /// Whether it has under half a square unit, or an angle under a fifth of a degree.
 fn is_sliver(corners @ [a, b, c]: [Vec3; 3]) -> bool {
     let mut sides = [a.distance_squared(b), b.distance_squared(c), c.distance_squared(a)];
@@ -119,10 +123,7 @@ impl Mesh {
     }
 
     pub fn drop_flat_triangles(&mut self) {
-        let area = |triangle: &[u32; 3]| {
-            area_vector(triangle.map(|at| self.vertices[at as usize].position)).length()
-        };
-        self.triangles.retain(|triangle| area(triangle) > FLAT_TRIANGLE);
+        self.triangles.retain(|triangle| !is_flat(triangle.map(|at| self.vertices[at as usize].position)));
     }
 
     /// Swaps front and back.

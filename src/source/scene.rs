@@ -143,7 +143,9 @@ impl Scene {
             let values = keys.pairs().iter().map(|(_, value)| &value[..]);
             names.extend(values.filter(|value| value.iter().any(|byte| matches!(byte, b'/' | b'\\'))));
             names.extend(place.iter().flat_map(|place| &place.file).map(String::as_bytes));
-            names.extend(primitives.iter().flat_map(|it| it.shape.shaders()).map(|name| &name[..]));
+            let mut last = None;
+            let shaders = primitives.iter().flat_map(|it| it.shape.shaders()).map(|name| &name[..]);
+            names.extend(shaders.filter(|&name| last.replace(name) != Some(name)));
         }
         names.into_iter().map(Digest::of_bytes).collect()
     }

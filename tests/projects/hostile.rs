@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use cache_format::artifacts::{ArchivedFinished, Finished, Output};
 use cache_format::{Index, write_pack};
 use flate2::Compression;
-use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
+use lz4_flex::frame::{FrameDecoder, FrameEncoder};
 use rkyv::rancor::Error;
 use rkyv::util::AlignedVec;
 use tempfile::TempDir;
@@ -33,14 +33,15 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 fn pushed() -> (TempDir, BTreeMap<String, blake3::Hash>, PathBuf, Vec<u8>) {
     let (remote, desk) = (TempDir::new().unwrap(), project(&["a"]));
     let good = outputs(&build(&desk, remote.path(), "--push"));
-    let path = files_under(remote.path()).into_iter().find(|file| file.extension().unwrap() == "gz").unwrap();
+    let path =
+        files_under(remote.path()).into_iter().find(|file| file.extension().unwrap() == "lz4").unwrap();
     let mut pack = Vec::new();
-    GzDecoder::new(File::open(&path).unwrap()).read_to_end(&mut pack).unwrap();
+    FrameDecoder::new(File::open(&path).unwrap()).read_to_end(&mut pack).unwrap();
     (remote, good, path, pack)
 }
 
 fn write_compressed(path: &Path, bytes: &[u8]) {
-    GzEncoder::new(File::create(path).unwrap(), Compression::fast()).write_all(bytes).unwrap();
+    FrameEncoder::new(File::create(path).unwrap()).auto_finish().write_all(bytes).unwrap();
 }
 
 /// Puts `pack` in `remote` as a writer could, with other outputs and sound checksums.
@@ -60,7 +61,7 @@ fn forge(remote: &Path, pack: &[u8], extensions: &[&str]) {
     let mut pack = Vec::new();
     write_pack(&artifacts, &mut pack).unwrap();
     let name = Index::read(&pack[..], pack.len() as u64).unwrap().name();
-    write_compressed(&remote.join(name.object()), &pack);
+    write_compressed(&remote.join(name.lz4_object()), &pack);
     artifacts.keys().for_each(|key| fs::write(remote.join(key.object()), name.pointer(key)).unwrap());
 }
 
@@ -91,6 +92,18 @@ fn a_remote_object_cannot_choose_where_files_go() {
     let desk = project(&["a"]);
     build(&desk, remote.path(), "");
     assert_eq!(fs::read(desk.game.path("maps/a.bsp")).unwrap(), b"forged");
+}
+
+#[test]
+fn a_pack_that_was_pushed_as_gzip_is_still_read() {
+    let (remote, good, path, pack) = pushed();
+    GzEncoder::new(File::create(path.with_extension("gz")).unwrap(), Compression::fast())
+        .write_all(&pack)
+        .unwrap();
+    fs::remove_file(path).unwrap();
+    let desk = project(&["a"]);
+    let run = build(&desk, remote.path(), "");
+    assert_eq!((compiled(&run), outputs(&run)), (Vec::new(), good));
 }
 
 #[test]
@@ -140,7 +153,7 @@ fn boasting(folder: PathBuf, ending: &'static str, sent: usize) -> String {
 #[test]
 fn a_server_that_offers_a_terabyte_is_not_heard_out() {
     let (remote, good, ..) = pushed();
-    for (ending, sent, why) in [(".pack.gz", 0, "over the limit of 1 GiB"), (".key", 100, "a pointer fails")]
+    for (ending, sent, why) in [(".pack.lz4", 0, "over the limit of 1 GiB"), (".key", 100, "a pointer fails")]
     {
         let (desk, url) = (project(&["a"]), boasting(remote.path().into(), ending, sent));
         let run =

@@ -168,12 +168,12 @@ fn corrupted_objects(remote: &Remote) {
     mirror.build(&project(&MAPS), "--push --jobs 1");
     let (good, objects) = (remote.build(&first, "--push --jobs 1"), mirror.objects());
     let (_, some_pack) =
-        objects.iter().filter(|(name, _)| name.ends_with(".gz")).min_by_key(|it| it.1.len()).unwrap();
+        objects.iter().filter(|(name, _)| name.ends_with(".lz4")).min_by_key(|it| it.1.len()).unwrap();
     type Damage<'a> = &'a dyn Fn(&mut Vec<u8>);
     let damages: [(&str, Damage); 4] = [
-        (".pack.gz", &|bytes| bytes.truncate(bytes.len() / 2)),
-        (".pack.gz", &|bytes| bytes[100] ^= 1),
-        (".pack.gz", &|bytes| bytes.clone_from(some_pack)),
+        (".pack.lz4", &|bytes| bytes.truncate(bytes.len() / 2)),
+        (".pack.lz4", &|bytes| bytes[100] ^= 1),
+        (".pack.lz4", &|bytes| bytes.clone_from(some_pack)),
         (".key", &|bytes| bytes[0] ^= 1),
     ];
     for (ending, damage) in damages {
@@ -270,7 +270,7 @@ fn an_edit_in_a_second_checkout_reuses_the_stages_that_it_leaves_alone() {
         desk
     });
     remote.build(&first, "--push");
-    assert_eq!(remote.objects().keys().filter(|name| name.ends_with(".pack.gz")).count(), 3);
+    assert_eq!(remote.objects().keys().filter(|name| name.ends_with(".pack.lz4")).count(), 3);
     let run = remote.build(&second, "--no-daemon");
     let vis = run.reports()[0].stages["vis"];
     assert!(vis.computed == 0 && vis.reused > 0, "{vis:?}");

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::{DVec3, Vec3};
+use smallvec::SmallVec;
 
 use super::Shape;
 use crate::assets::surface;
@@ -65,25 +66,28 @@ impl<'a> Lump<'a> {
         self.bytes.len() / self.record_size
     }
 
+    #[inline]
     fn range(self, first: i32, count: i32) -> Result<Range<usize>, Diagnostic> {
         let end = i64::from(first) + i64::from(count);
         if count == 0 {
             Ok(0..0)
-        } else if first < 0 || count < 0 || end > self.len() as i64 {
-            Err(damaged(format!(
-                "it asks for {count} from number {first} of its {} {}",
-                self.len(),
-                self.name
-            )))
+        } else if first < 0 || count < 0 || end * self.record_size as i64 > self.bytes.len() as i64 {
+            Err(self.overrun(first, count))
         } else {
             Ok(first as usize..end as usize)
         }
+    }
+
+    #[cold]
+    fn overrun(self, first: i32, count: i32) -> Diagnostic {
+        damaged(format!("it asks for {count} from number {first} of its {} {}", self.len(), self.name))
     }
 
     fn at(self, index: usize) -> Record<'a> {
         Record(&self.bytes[index * self.record_size..][..self.record_size])
     }
 
+    #[inline]
     fn get(self, index: i32) -> Result<Record<'a>, Diagnostic> {
         Ok(self.at(self.range(index, 1)?.start))
     }
@@ -158,8 +162,14 @@ impl<'a> Lumps<'a> {
         let brushes = self.brushes.range(model.int(8), model.int(9))?;
         let surfaces = self.surfaces.range(model.int(6), model.int(7))?;
         let patches = surfaces.filter(|&surface| self.surfaces.at(surface).int(2) == PATCH_SURFACE);
-        let brushes = brushes.filter_map(|brush| self.brush(brush, origin).transpose());
-        brushes.chain(patches.map(|patch| self.patch(patch, origin))).collect()
+        let mut parts = Vec::with_capacity(brushes.len());
+        for brush in brushes {
+            parts.extend(self.brush(brush, origin)?);
+        }
+        for patch in patches {
+            parts.push(self.patch(patch, origin)?);
+        }
+        Ok(parts)
     }
 
     /// `None` for a brush that encloses nothing.
@@ -167,7 +177,7 @@ impl<'a> Lumps<'a> {
         let brush = self.brushes.at(number);
         let contents = self.shaders.get(brush.int(2))?.int(17) as u32;
         let sides = self.sides.range(brush.int(0), brush.int(1))?;
-        let (mut planes, mut ladders) = (Vec::with_capacity(sides.len()), Vec::new());
+        let (mut planes, mut ladders) = (SmallVec::<[Plane; 24]>::new(), Vec::new());
         for side in sides.map(|side| self.sides.at(side)) {
             let record = self.planes.get(side.int(0))?;
             let plane = Plane::new(record.vector(0), record.float(3).into()).translated(origin);

@@ -77,7 +77,9 @@ fn joined(polygon: &Polygon, neighbours: &[&Shell], edges: &[[Vec3; 2]]) -> Surf
         Mesh { vertices: outline, triangles: vec![[3, 0, 2], [2, 0, 1]] }
     } else {
         let edges = if traits.contains(Traits::NO_T_JUNCTIONS) { &[] } else { edges };
-        let (vertices, is_junction): (Vec<_>, Vec<_>) = with_junctions(&outline, edges).into_iter().unzip();
+        let near = outline.iter().map(|vertex| vertex.position).collect::<Bounds>().grown(2.0 * ON_EDGE);
+        let edges: Vec<_> = edges.iter().filter(|edge| near.contains(edge[0])).copied().collect();
+        let (vertices, is_junction): (Vec<_>, Vec<_>) = with_junctions(&outline, &edges).into_iter().unzip();
         Mesh::from_polygon(vertices, |at| is_junction[at])
     };
     let is_flat = !traits.contains(Traits::NON_PLANAR) && polygon.style.group.terrain.is_none();

@@ -289,8 +289,7 @@ impl Job<'_> {
         grid.points.iter_mut().for_each(|point| point.position += shift.as_vec3());
         let bounds = grid.bounds();
         let in_world = bounds.min.abs().max(bounds.max.abs()).max_element() <= WORLD_LIMIT as f32;
-        let mesh = grid.tessellate();
-        if mesh.triangles.is_empty() || !in_world {
+        if !grid.has_area() || !in_world {
             let warning = Diagnostic::warning(
                 "degenerate-patch",
                 "a patch is left out: it has no area, or reaches past the edge of the world",
@@ -299,7 +298,7 @@ impl Job<'_> {
                 .problems
                 .push(warning.at(bounds.centre().as_dvec3()).hint("delete it, or draw it again"));
         } else if let Source::Decal { throw, .. } = self.source {
-            prepared.parts = Projector::all(&mesh, throw, &material, self.key);
+            prepared.parts = Projector::all(&grid.tessellate(), throw, &material, self.key);
         } else {
             prepared.parts.push(Item::new(
                 self.key.and(material.digest),

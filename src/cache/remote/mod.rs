@@ -18,9 +18,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use cache_format::{HEADER_BYTES, Index, Key, POINTER_BYTES, PackError, PackName};
-use flate2::Compression;
 use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
+use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
 use parking_lot::Mutex;
 
 use crate::support::Diagnostic;
@@ -93,12 +92,18 @@ impl Remote {
 
     /// Whether `key` has a pointer, and that a pack: storage that makes room removes each by itself.
     pub(super) fn holds(&self, key: &Key) -> bool {
-        self.find(key).is_some_and(|name| self.get(name.object(), 1, |_| Ok(Ok(()))).is_some())
+        self.find(key).is_some_and(|name| self.get(name.lz4_object(), 1, |_| Ok(Ok(()))).is_some())
     }
 
     /// A pack, with every byte checked. One that has been removed to make room is no cause for a warning.
     pub(super) fn fetch(&self, name: PackName) -> Option<Vec<u8>> {
-        self.get(name.object(), PACK_PATIENCE, move |object| {
+        let lz4: Unpack = |bytes, name| unpack(FrameDecoder::new(bytes), name);
+        let gzip: Unpack = |bytes, name| unpack(GzDecoder::new(bytes), name);
+        self.fetch_as(name, name.lz4_object(), lz4).or_else(|| self.fetch_as(name, name.object(), gzip))
+    }
+
+    fn fetch_as(&self, name: PackName, object: String, unpack: Unpack) -> Option<Vec<u8>> {
+        self.get(object, PACK_PATIENCE, move |object| {
             if object.length.is_some_and(|length| length > MAX_PACK_BYTES) {
                 return Ok(Err(TOO_LARGE));
             }
@@ -151,10 +156,12 @@ impl Remote {
         let index = Index::read(pack, pack.len() as u64)?;
         index.verify(pack)?;
         let name = index.name();
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));
+        // Up to a third larger than gzip, but inflating that would take longer than a team's network does.
+        let frame = FrameInfo::new().block_size(BlockSize::Max256KB);
+        let mut encoder = FrameEncoder::with_frame_info(frame, Vec::new());
         encoder.write_all(pack)?;
-        let compressed = encoder.finish()?;
-        self.request(PACK_PATIENCE, move |storage| storage.put(&name.object(), &compressed))?;
+        let compressed = encoder.finish().map_err(io::Error::other)?;
+        self.request(PACK_PATIENCE, move |storage| storage.put(&name.lz4_object(), &compressed))?;
         for key in index.entries().iter().map(|entry| entry.key) {
             self.request(1, move |storage| storage.put(&key.object(), &name.pointer(&key)))?;
         }
@@ -233,9 +240,11 @@ impl<R: Read> Read for Arriving<R> {
     }
 }
 
+type Unpack = fn(&mut dyn Read, PackName) -> Result<Vec<u8>, PackError>;
+
 /// Nothing past the header is inflated unless that is the header of this pack, and nothing past the length in it.
-fn unpack(compressed: impl Read, name: PackName) -> Result<Vec<u8>, PackError> {
-    let (mut decoder, mut header) = (GzDecoder::new(compressed), [0; HEADER_BYTES]);
+fn unpack(mut decoder: impl Read, name: PackName) -> Result<Vec<u8>, PackError> {
+    let mut header = [0; HEADER_BYTES];
     decoder.read_exact(&mut header)?;
     let length =
         name.length_in(&header).ok_or(PackError::Damaged("a pack is not the one that its name says"))?;

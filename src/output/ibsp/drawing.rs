@@ -66,10 +66,14 @@ impl Drawing {
         order.sort_by_key(|&(model, ..)| model);
 
         let mut listed = Vec::with_capacity(order.len() * 2);
+        let (vertices, triangles) = order.iter().fold((0, 0), |sum, &(_, at, _)| {
+            let (vertices, triangles) = written_mesh(&drawn[at]);
+            (sum.0 + vertices.len(), sum.1 + triangles.len())
+        });
         let mut drawing = Self {
             surfaces: Vec::with_capacity(order.len()),
-            vertices: Vec::with_capacity(order.len() * 12),
-            indexes: Vec::with_capacity(order.len() * 16),
+            vertices: Vec::with_capacity(vertices),
+            indexes: Vec::with_capacity(triangles * 3),
             leaf_surfaces: LeafLists::new(0, &[]),
             models: records::model_runs(geometry.models.len(), order.iter().map(|&(model, ..)| model)),
             pages,
@@ -109,7 +113,7 @@ impl Drawing {
 
     fn add(&mut self, surface: &Surface, spot: Option<Spot>, detail_box: Bounds) -> SurfaceRecord {
         let mut record = SurfaceRecord { page: VERTEX_LIT, ..SurfaceRecord::zeroed() };
-        let (mut vertices, mut triangles) = (&surface.mesh.vertices[..], &surface.mesh.triangles[..]);
+        let (vertices, triangles) = written_mesh(surface);
         match &surface.form {
             Form::Planar(plane) => (record.kind, record.vectors[2]) = (PLANAR, plane.normal.as_vec3()),
             // With no normal the engine does not try to cull it as a plane.
@@ -118,7 +122,6 @@ impl Drawing {
             Form::Patch(grid) => {
                 (record.kind, record.patch_size, record.vectors) =
                     (PATCH, grid.size.map(|side| side as u32), [detail_box.min, detail_box.max, Vec3::ZERO]);
-                (vertices, triangles) = (&grid.points, &[]);
             }
             Form::Flare(flare) => {
                 (record.kind, record.origin, record.vectors) =
@@ -182,6 +185,14 @@ impl Drawing {
                 });
             }
         }
+    }
+}
+
+/// The engine makes a patch's triangles itself, from the control points.
+fn written_mesh(surface: &Surface) -> (&[Vertex], &[[u32; 3]]) {
+    match &surface.form {
+        Form::Patch(grid) => (&grid.points, &[]),
+        _ => (&surface.mesh.vertices, &surface.mesh.triangles),
     }
 }
 
