@@ -57,11 +57,14 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     Ok(text)
 }
 
-/// `bases`, and then the folder above the `maps` that holds `map`.
+/// `bases`, and then the map's own game folder.
 pub fn game_folders(map: &Path, bases: &[PathBuf]) -> Vec<PathBuf> {
+    bases.iter().cloned().chain(own_game_folder(map)).collect()
+}
+
+/// The folder above the `maps` that holds `map`.
+pub fn own_game_folder(map: &Path) -> Option<PathBuf> {
     let is_maps = |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("maps"));
     let own = map.ancestors().skip(1).find(is_maps).and_then(Path::parent);
-    let own =
-        own.map(|folder| if folder.as_os_str().is_empty() { Path::new(".") } else { folder }.to_owned());
-    bases.iter().cloned().chain(own).collect()
+    own.map(|folder| if folder.as_os_str().is_empty() { Path::new(".") } else { folder }.to_owned())
 }

@@ -19,7 +19,7 @@ pub use builder::{MapBuilder, Request};
 pub use compiler::Compiler;
 pub use doom3::CollisionFile;
 pub use forecast::Miss;
-pub use inputs::{game_folders, read};
+pub use inputs::{game_folders, own_game_folder, read};
 pub use recipe::{LightRecipe, Recipe};
 pub use report::{Event, Report, StageReport};
 pub use settings::{Override, Profile, Settings, Stages, Target};

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::view::View;
-use crate::build::Report;
+use crate::build::{Report, own_game_folder};
 use crate::daemon::has_extension;
 use crate::output::{aas, ibsp, standins};
 use crate::support::replace;
@@ -38,10 +38,7 @@ impl Build {
 
     /// The folder that the game must search: the map's own game folder, or else a hidden one beside it.
     pub fn game_folder(&self) -> PathBuf {
-        let is_maps =
-            |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("maps"));
-        let own = self.map.ancestors().skip(1).find(is_maps).and_then(Path::parent);
-        own.map_or_else(|| self.map.with_file_name(".hotbrush").join("hotbrush"), Path::to_owned)
+        own_game_folder(&self.map).unwrap_or_else(|| self.map.with_file_name(".hotbrush").join("hotbrush"))
     }
 
     /// Where the copy's file with this extension goes.
