@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bstr::{BStr, ByteSlice};
 use glam::{DVec3, EulerRot};
 
-use super::{Entity, Keys, Scene};
+use super::{Entity, Keys, Scene, spell};
 
 /// Doom 3 puts a player's origin at the feet, and Quake 3 this far above them, in units.
 const PLAYER_LIFT: f64 = 24.0;
@@ -26,10 +26,6 @@ impl Scene {
     }
 }
 
-fn spelled(DVec3 { x, y, z }: DVec3) -> String {
-    format!("{x} {y} {z}")
-}
-
 /// `None` if it can stay as it is.
 fn translated(Entity { keys, primitives, .. }: &Entity) -> Option<Keys> {
     let class = keys.class();
@@ -39,7 +35,7 @@ fn translated(Entity { keys, primitives, .. }: &Entity) -> Option<Keys> {
         return is_moved.then(|| keys.with("classname", "func_static"));
     }
     let bare = |class: &str| Keys::default().with("classname", class);
-    let placed = |class: &str| bare(class).with("origin", spelled(keys.origin()));
+    let placed = |class: &str| bare(class).with("origin", spell(keys.origin().to_array()));
     // The game stops at one of these that has no brushes.
     let needs_brushes = class.starts_with(b"func_") || class.starts_with(b"trigger_");
     let is_readable =
@@ -48,7 +44,7 @@ fn translated(Entity { keys, primitives, .. }: &Entity) -> Option<Keys> {
     let is_remote = keys.get("origin").is_none() || keys.get("noFlood light_start").is_some();
     match keys.get("model").filter(is_readable) {
         Some(model) if needs_brushes && !is_remote => {
-            Some(placed("misc_model").with("model", model).with("angles", spelled(angles(keys))))
+            Some(placed("misc_model").with("model", model).with("angles", spell(angles(keys).to_array())))
         }
         // An empty group leaves no trace.
         _ if needs_brushes || is_remote => Some(bare("func_group")),
@@ -63,7 +59,7 @@ fn translated(Entity { keys, primitives, .. }: &Entity) -> Option<Keys> {
             )
         }
         _ if class.starts_with(b"info_player_") => {
-            Some(keys.with("origin", spelled(keys.origin() + DVec3::Z * PLAYER_LIFT)))
+            Some(keys.with("origin", spell((keys.origin() + DVec3::Z * PLAYER_LIFT).to_array())))
         }
         _ => None,
     }
