@@ -81,7 +81,7 @@ mod tests {
         for (kind, sound) in [("map", &map[..]), ("obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")] {
             assert_eq!(read(&[kind.as_bytes(), b"\n", sound].concat()), Some(true), "{kind}");
         }
-        for kind in "bsp proc pack cm shader mtr map quake3 doom3 md3 ase lwo pk3 tga pcx".split(' ') {
+        for kind in "bsp proc pack cm shader mtr map quake3 doom3 md3 ase obj lwo pk3 tga pcx".split(' ') {
             assert_eq!(read(format!("{kind}\na {{ (").as_bytes()), Some(false), "{kind}");
         }
     }

@@ -30,6 +30,10 @@ pub fn read(text: &[u8], file: &[u8], library: &Library) -> Result<Vec<Part>, St
         triangles += if line.keyword == b"f" { line.arguments.len().saturating_sub(2) } else { 0 };
         check_triangle_count(triangles.max(materials.len()))?;
     }
+    // The format has no signature, and unknown lines are skipped, so any file at all would pass for an empty model.
+    if triangles == 0 {
+        return Err("it holds no faces, so it is cut short or is not an OBJ".into());
+    }
     material_files.truncate(MAX_MATERIAL_FILES);
     material_files.push(name::join(&name::stem(file), ".mtl"));
     let textures = textures(library, &material_files);

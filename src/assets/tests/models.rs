@@ -212,3 +212,14 @@ fn a_damaged_model_is_a_warning_or_sound_geometry() {
         assert!(refusals > 0, "{name}");
     }
 }
+
+#[test]
+fn junk_is_a_damaged_model_in_every_format() {
+    let game = Game::new();
+    for name in ["m.md3", "m.ase", "m.obj", "m.lwo"] {
+        for junk in ["", "<html>Not found</html>", "v 0 0 0\nv 1 0"] {
+            let problem = game.write(name, junk).open().model(name.as_bytes(), 0, b"").unwrap_err();
+            assert_eq!((&*problem.code, problem.file.as_deref()), ("damaged-model", Some(name)));
+        }
+    }
+}
