@@ -36,13 +36,14 @@ impl<'a> Words<'a> {
     }
 
     fn step(&mut self) {
-        let ends_line = match self.text[self.at] {
-            b'\r' => self.text.get(self.at + 1) != Some(&b'\n'),
-            byte => byte == b'\n',
-        };
-        self.line += u32::from(ends_line);
+        self.line += u32::from(ends_line(&self.text[self.at..]));
         self.at += 1;
     }
+}
+
+/// Whether the first byte of `rest` is the last of a line end.
+pub fn ends_line(rest: &[u8]) -> bool {
+    matches!(rest, [b'\n' | b'\r', ..]) && !rest.starts_with(b"\r\n")
 }
 
 impl<'a> Iterator for Words<'a> {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use bstr::ByteSlice;
 
 use super::terminal::{self, printable, short_path};
+use crate::source::lines;
 use crate::support::{Diagnostic, Severity};
 
 /// How many of one code are drawn; the rest are counted.
@@ -63,7 +63,7 @@ fn file_of<'a>(diagnostic: &'a Diagnostic, map: Option<&'a Path>) -> Option<&'a 
 }
 
 fn source_line(text: &[u8], number: u32) -> Option<String> {
-    let line = text.lines().nth((number as usize).checked_sub(1)?)?;
+    let line = lines(text).nth((number as usize).checked_sub(1)?)?;
     let line = String::from_utf8_lossy(&line[..line.len().min(LINE_LIMIT)]);
     Some(printable(line.trim_start_matches('\u{feff}').trim_end()))
 }

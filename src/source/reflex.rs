@@ -14,7 +14,7 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 use super::polyhedron::{self, MAX_HULL_CORNERS};
 use super::reader::MAX_FACES;
 use super::tokens::{Tokens, parse_number};
-use super::{Census, Entity, Face, Keys, Mapping, Place, Primitive, Scene, Shape, spell};
+use super::{Census, Entity, Face, Keys, Mapping, Place, Primitive, Scene, Shape, lines, spell};
 use crate::geometry::Plane;
 use crate::support::Diagnostic;
 
@@ -124,7 +124,7 @@ pub(super) fn parse(text: &[u8]) -> Result<File, Diagnostic> {
     if version != 6.0 && version != 8.0 {
         return Err(tokens.error(format!("this is version {version}, and only 6 and 8 can be read")));
     }
-    let lines = tokens.ahead().lines().zip(tokens.line()..);
+    let lines = lines(tokens.ahead()).zip(tokens.line()..);
     let lines = lines.map(|(text, number)| Line { number, text: text.trim_ascii() });
     let lines = lines.filter(|line| !line.text.is_empty()).peekable();
     let mut parser = Parser { lines, last: 1, census: Census::default(), warnings: Vec::new() };

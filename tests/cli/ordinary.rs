@@ -32,7 +32,8 @@ fn tabbed(text: &str) -> Vec<u8> {
     text.lines().map(line).collect::<String>().into()
 }
 
-const HABITS: [(&str, Habit); 6] = [
+const HABITS: [(&str, Habit); 7] = [
+    ("a bare CR", |text| text.replace('\n', "\r").into()),
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("a BOM", |text| format!("\u{feff}{text}").into()),
     ("no final newline", |text| text.trim_end().into()),

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashMap;
 
-use crate::assets::name;
 use crate::assets::search::SearchPath;
+use crate::assets::{name, text};
 use crate::support::{Diagnostic, Severity};
 
 /// Words, quoted strings, and the signs `{ } ( ) ,` which need no space around them.
@@ -32,10 +32,10 @@ impl<'a> Iterator for Lexer<'a> {
                 [] => return None,
                 [..=b' ', ..] => (1, None),
                 [0xef, 0xbb, 0xbf, ..] => (3, None),
-                [b'/', b'/', ..] => (rest.find_byte(b'\n').unwrap_or(rest.len()), None),
+                [b'/', b'/', ..] => (rest.find_byteset("\n\r").unwrap_or(rest.len()), None),
                 [b'/', b'*', body @ ..] => (body.find("*/").map_or(rest.len(), |end| end + 4), None),
                 [b'"', body @ ..] => {
-                    let end = body.find_byteset("\"\n").unwrap_or(body.len());
+                    let end = body.find_byteset("\"\n\r").unwrap_or(body.len());
                     (rest.len().min(end + 2), Some(&body[..end]))
                 }
                 [b'{' | b'}' | b'(' | b')' | b',', ..] => (1, Some(&rest[..1])),
@@ -50,7 +50,7 @@ impl<'a> Iterator for Lexer<'a> {
                     (end, Some(&rest[..end]))
                 }
             };
-            self.line += rest[..length].iter().filter(|&&byte| byte == b'\n').count() as u32;
+            self.line += (0..length).filter(|&at| text::ends_line(&rest[at..])).count() as u32;
             self.at += length;
             if word.is_some() {
                 return word;

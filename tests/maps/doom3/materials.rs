@@ -77,6 +77,7 @@ fn faults_in_a_material_file_are_located() {
     assert_eq!(the("missing-material", &build(&game, &map)).brush, Some(6));
     for (text, code, line, ok) in [
         ("textures/it\n{\nnonsold\n}", "unknown-keyword", 3, true),
+        ("// a\rtextures/it\r\n{\rdescription \"b\rnonsold\r}", "unknown-keyword", 5, true),
         ("textures/other\n{\n{ map a }\n\ntextures/it\n{\n}", "damaged-material", 2, false),
         ("\ntextures/it\n{\n{ blend", "damaged-material", 3, false),
         ("textures/other { }\n\nstray words textures/it { }", "damaged-material", 3, false),
