@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read};
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
@@ -115,4 +116,36 @@ fn a_cluster_needs_a_remote_to_push_to() {
     Run::of(desk.command("build --executor slurm").env("PATH", ""))
         .expect(2)
         .says(&["--remote URL and --push"]);
+}
+
+/// Stands in for a cluster whose one job gives the report in `$REPORT`.
+const FAKE_SLURM: [(&str, &str); 2] = [
+    ("sbatch", "while [ \"$1\" != --chdir ]; do shift; done\necho \"$REPORT\" >\"$2/0.json\"\necho 7"),
+    ("squeue", "echo 0 FAILED"),
+];
+
+#[test]
+fn a_fault_of_the_node_fails_the_job_and_is_not_compiled_here() {
+    let (desk, remote) = (project(&["a"]), TempDir::new().unwrap());
+    for (name, script) in FAKE_SLURM {
+        let path = format!("bin/{name}");
+        desk.game.write(&path, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(desk.game.path(&path), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let after_a_job_with = |code: &str| {
+        let report = serde_json::json!({
+            "map": "a.map", "ok": false, "finished": true, "outputs": [], "stages": {}, "ms": 0,
+            "diagnostics": [{ "severity": "error", "code": code, "message": "the reason" }],
+        });
+        let mut command = desk.command("build --json --no-daemon --stages bsp --executor slurm --push");
+        command.arg(format!("--remote=file://{}", remote.path().display()));
+        Run::of(command.env("PATH", desk.game.path("bin")).env("REPORT", report.to_string()))
+    };
+    for code in ["unreadable-source", "missing-base", "unwritable-output", "internal-error"] {
+        let reports = after_a_job_with(code).expect(1).reports();
+        assert_eq!(codes(&reports[0]), ["job-failed"]);
+        assert_eq!(reports[0].diagnostics[0].message, "job 7_0 failed on its node: the reason");
+        assert!(!desk.game.path("maps/a.bsp").exists());
+    }
+    assert_eq!(compiled(&after_a_job_with("leak").expect(0)), ["a"]);
 }

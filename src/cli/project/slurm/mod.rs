@@ -21,6 +21,10 @@ use crate::cli::{Failure, Outcome, diagnostics};
 use crate::daemon::Task;
 use crate::support::Diagnostic;
 
+/// Problems that tell of the machine that a build ran on, and not of its map.
+const NODE_FAULTS: [&str; 5] =
+    ["unreadable-source", "missing-base", "unwritable-output", "no-threads", "internal-error"];
+
 /// What one job is to do. Job `N` has its order in `N.order`, its report in `N.json`, and the rest in `N.log`.
 #[derive(Serialize, Deserialize)]
 struct Order {
@@ -66,13 +70,16 @@ fn run_jobs(
         let file = |extension| folder.path().join(format!("{index}.{extension}"));
         let report =
             fs::read(file("json")).ok().and_then(|line| serde_json::from_slice::<Report>(&line).ok());
+        let failure = report.as_ref().filter(|report| !report.ok);
+        let node_fault = failure.and_then(node_fault);
         // A map's own errors come early in a build, so meeting them again here is quick, and leaves a leak's trail.
-        if report.as_ref().is_some_and(|report| !report.ok) || !is_wanted(compiler, map, settings)? {
+        if (failure.is_some() && node_fault.is_none()) || !is_wanted(compiler, map, settings)? {
             continue;
         }
-        let what = match report {
-            Some(_) => "compiled the map, but the cache holds no result for these files".into(),
-            None => format!("ended as {state}"),
+        let what = match (node_fault, &report) {
+            (Some(fault), _) => format!("failed on its node: {}", fault.message),
+            (None, Some(_)) => "compiled the map, but the cache holds no result for these files".into(),
+            (None, None) => format!("ended as {state}"),
         };
         let error = Diagnostic::error("job-failed", format!("job {}_{index} {what}", ended.id))
             .in_file(map.to_string_lossy())
@@ -88,6 +95,10 @@ fn run_jobs(
         drop(folder.keep());
     }
     Ok(failures)
+}
+
+fn node_fault(report: &Report) -> Option<&Diagnostic> {
+    report.diagnostics.iter().find(|problem| NODE_FAULTS.contains(&&*problem.code))
 }
 
 /// Whether a job could save this machine the work. Without the remote none can, and the machine that jobs are
