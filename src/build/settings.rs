@@ -1,5 +1,6 @@
 //! What a build is asked to make.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -80,7 +81,7 @@ pub struct Settings {
 /// What differs for some of a project's maps.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Override {
-    /// Maps, and folders of maps.
+    /// Maps, and folders of maps: each as it is named, and by where its folder really is.
     pub maps: Vec<PathBuf>,
     pub bases: Option<Vec<PathBuf>>,
     pub out: Option<PathBuf>,
@@ -94,7 +95,11 @@ impl Settings {
     /// Those of one map, with nothing left that concerns the others.
     pub(crate) fn for_map(&self, map: &Path) -> Self {
         let common = Self { overrides: Vec::new(), memory: None, ..self.clone() };
-        let applies = |entry: &&Override| entry.maps.iter().any(|root| map.starts_with(root));
+        // A link at any depth of the path may lead into an override's folder.
+        let real = LazyCell::new(|| Vec::from_iter(map.ancestors().flat_map(Path::canonicalize)));
+        let holds_map =
+            |root: &PathBuf| map.starts_with(root) || real.iter().any(|path| path.starts_with(root));
+        let applies = |entry: &&Override| entry.maps.iter().any(holds_map);
         self.overrides.iter().filter(applies).cloned().fold(common, |settings, entry| Self {
             bases: entry.bases.unwrap_or(settings.bases),
             out: entry.out.or(settings.out),

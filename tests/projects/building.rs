@@ -52,6 +52,28 @@ fn later_overrides_win_and_flags_win_over_all() {
 }
 
 #[test]
+#[cfg(unix)]
+fn an_override_holds_through_links() {
+    let desk = project(&["a", "test/b"]);
+    let links = [("maps/test", "folder"), ("maps/test/b.map", "file.map"), ("maps/a.map", "variant.map")];
+    for (target, link) in links {
+        std::os::unix::fs::symlink(desk.game.path(target), desk.game.path(link)).unwrap();
+    }
+    for (overridden, built, applies) in [
+        ("maps/test", "folder/b.map", true),
+        ("maps/test/b.map", "file.map", true),
+        ("folder", "maps/test/b.map", true),
+        ("folder/b.map", "maps/test/b.map", true),
+        ("variant.map", "variant.map", true),
+        ("variant.map", "maps/a.map", false),
+    ] {
+        desk.configure(&format!("[[override]]\nmaps = ['{overridden}']\nout = 'apart'\n"));
+        let report = desk.build(&format!("{built} --stages bsp --no-daemon"));
+        assert_eq!(report.outputs[0].parent().unwrap().ends_with("apart"), applies, "{overridden}, {built}");
+    }
+}
+
+#[test]
 fn shards_part_the_maps_among_them() {
     let desk = project(&["a", "b", "c"]);
     let share = |shard: &str| {

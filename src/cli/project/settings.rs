@@ -100,7 +100,7 @@ impl Context {
             let bases = keys.base.as_ref().filter(|_| flags.bases.is_empty());
             let out = keys.out.as_ref().filter(|_| flags.out.is_none()).cloned();
             Ok(Override {
-                maps: self.paths(&[], &keys.maps, check_root)?,
+                maps: self.paths(&[], &keys.maps, check_root)?.into_iter().flat_map(with_real_path).collect(),
                 bases: bases.map(|bases| self.paths(&[], bases, check_base)).transpose()?,
                 out: self.paths(&[], out.as_slice(), check_out)?.pop(),
                 stages: keys.stages.as_deref().filter(|_| flags.stages.is_none()).map(stages),
@@ -116,4 +116,13 @@ impl Context {
     pub fn shipped(&self, flags: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
         self.paths(flags, &self.config.keys.pack.shipped, check_base)
     }
+}
+
+/// A map that is itself a link keeps its own name: it may be there to give its target a second set of settings.
+fn with_real_path(root: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let real = match root.parent().zip(root.file_name()).filter(|_| root.is_file()) {
+        Some((folder, name)) => folder.canonicalize().map(|folder| folder.join(name)),
+        None => root.canonicalize(),
+    };
+    real.into_iter().chain([root])
 }
