@@ -1,4 +1,4 @@
-//! Reads `config.toml`. Every complaint about it names its line.
+//! Reads `config.toml`. Every complaint about it names its line, and none quotes it: it may hold a secret.
 
 use std::fs::File;
 use std::io::Read;
@@ -20,6 +20,12 @@ const FILE_NAME: &str = "config.toml";
 
 /// No settings file comes near this many bytes.
 const SIZE_LIMIT: u64 = 1 << 20;
+
+/// What shows that a line was meant to give credentials.
+const CREDENTIAL_SIGNS: [&str; 5] = ["token", "secret", "password", "access", "@"];
+const CREDENTIALS_HINT: &str =
+    "credentials go in the environment, not in this file: HOTBRUSH_TOKEN, or the AWS_ variables for S3";
+const OTHER_FILE_HINT: &str = "--config names another settings file";
 
 /// The keys of the file; the `config.toml` at the top of this repository explains each.
 #[derive(Default, Deserialize)]
@@ -75,13 +81,12 @@ impl Config {
         let mut config = Self { path, ..Self::default() };
         let mut bytes = Vec::new();
         let read = File::open(&config.path).and_then(|file| file.take(SIZE_LIMIT).read_to_end(&mut bytes));
-        if read.map_err(|error| config.refuse(None, &error.to_string()))? as u64 == SIZE_LIMIT {
-            return Err(config.refuse(None, "the file is over 1 MiB"));
+        if read.map_err(|error| config.refuse(&error.to_string()))? as u64 == SIZE_LIMIT {
+            return Err(config.refuse("the file is over 1 MiB"));
         }
         // A comment in an old code page is harmless, and a path in one is reported as not found.
         config.text = String::from_utf8_lossy(&bytes).into_owned();
-        config.keys = toml::from_str(&config.text)
-            .map_err(|error| config.refuse(error.span().map(|span| span.start), error.message()))?;
+        config.keys = toml::from_str(&config.text).map_err(|error| config.refuse_text(&error))?;
         Ok(config)
     }
 
@@ -97,8 +102,36 @@ impl Config {
         Diagnostic { line: offset.map(line_of), ..error.in_file(self.path.to_string_lossy()) }
     }
 
-    fn refuse(&self, offset: Option<usize>, why: &str) -> Failure {
+    fn refuse_text(&self, error: &toml::de::Error) -> Failure {
+        let offset = error.span().map(|span| span.start);
+        let before = offset.and_then(|offset| self.text.get(..offset)).unwrap_or_default();
+        let line =
+            self.text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default();
+        let line = line.to_ascii_lowercase();
+        let is_about_credentials =
+            offset.is_some() && CREDENTIAL_SIGNS.iter().any(|sign| line.contains(sign));
+        let hint = if is_about_credentials { CREDENTIALS_HINT } else { OTHER_FILE_HINT };
+        self.refuse_with(offset, &without_value(error.message()), hint)
+    }
+
+    fn refuse(&self, why: &str) -> Failure {
+        self.refuse_with(None, why, OTHER_FILE_HINT)
+    }
+
+    fn refuse_with(&self, offset: Option<usize>, why: &str, hint: &str) -> Failure {
         let error = Diagnostic::error("bad-config", format!("cannot read the settings: {why}"));
-        Failure::usage(self.locate(offset, error.hint("--config names another settings file")))
+        Failure::usage(self.locate(offset, error.hint(hint)))
+    }
+}
+
+/// serde quotes a value that it cannot use, before what it expected. TOML's own messages quote nothing.
+fn without_value(message: &str) -> String {
+    if !["invalid type", "invalid value", "unknown variant"].iter().any(|start| message.starts_with(start)) {
+        return message.into();
+    }
+    match message.rsplit_once(", expected ") {
+        Some((_, expected)) if expected.starts_with("struct ") => "wrong value, expected a table".into(),
+        Some((_, expected)) => format!("wrong value, expected {expected}"),
+        None => "wrong value".into(),
     }
 }

@@ -23,6 +23,12 @@ pub fn show(diagnostics: &[Diagnostic], map: Option<&Path>) {
     }
 }
 
+/// Names the file and the line's number, but reads nothing of the file.
+pub fn show_without_source(diagnostic: &Diagnostic) {
+    let group = draw(diagnostic, file_of(diagnostic, None), None);
+    terminal::print_aside(&(Renderer::styled().render(&[group]) + "\n"));
+}
+
 fn render(diagnostics: &[Diagnostic], map: Option<&Path>, renderer: &Renderer) -> String {
     // Errors come last, where the eye lands.
     let mut by_code = BTreeMap::<_, Vec<_>>::new();

@@ -68,14 +68,19 @@ pub fn run() -> ExitCode {
         Command::Bspc(tool) => dropin::bspc(tool.words, json),
         Command::Completions { shell } => print_completions(shell),
     };
-    let (status, error) = match outcome {
-        Ok(true) => return ExitCode::SUCCESS,
-        Ok(false) => return ExitCode::FAILURE,
-        Err(Failure::Fault(error)) => (1, error),
-        Err(Failure::Usage(error)) => (2, error),
-    };
-    diagnostics::show(&[*error], None);
-    ExitCode::from(status)
+    match outcome {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(Failure::Fault(error)) => {
+            diagnostics::show(&[*error], None);
+            ExitCode::FAILURE
+        }
+        Err(Failure::Usage(error)) => {
+            // A line of the settings may hold a secret.
+            diagnostics::show_without_source(&error);
+            ExitCode::from(2)
+        }
+    }
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Outcome {

@@ -153,7 +153,26 @@ fn bad_settings_are_shown_at_their_line() {
         "out =",
     ] {
         desk.configure(&format!("\n{line}\n"));
-        desk.run("build").expect(2).says(&["config.toml:3", &format!("3 | {line}")]);
+        desk.run("build").expect(2).says(&["config.toml:3"]);
+    }
+}
+
+#[test]
+fn bad_settings_show_no_secret() {
+    let desk = Desk::new();
+    for (keys, complaint) in [
+        ("[remote]\ntoken = 'hunter2'", "HOTBRUSH_TOKEN"),
+        ("[remote]\ntoken = hunter2", "HOTBRUSH_TOKEN"),
+        ("[remote]\nurl = http://me:hunter2@127.0.0.1/", "HOTBRUSH_TOKEN"),
+        ("\nremote = 'http://me:hunter2@127.0.0.1/'", "expected a table"),
+        ("\nremote = { url = 'http://me:hunter2@127.0.0.1/', ca-file = 'absent' }", "absent"),
+        ("[remote]\ntimeout-ms = 'hunter2'", "expected"),
+        ("\nprofile = 'hunter2'", "`draft`"),
+        ("\nmemory = 'hunter2'", "expected"),
+    ] {
+        desk.configure(keys);
+        let run = desk.run("build --annotate github").expect(2).says(&["config.toml:3", complaint]);
+        assert!(!format!("{run:?}").contains("hunter2"), "{run:?}");
     }
 }
 

@@ -63,7 +63,7 @@ pub struct OverrideKeys {
 }
 
 impl Context {
-    /// An error points at no line, since drawing it would show a URL that may hold a secret.
+    /// No error quotes the URL, which may hold a secret.
     pub fn remote(&self, flags: &RemoteFlags, is_cached: bool) -> Result<Option<RemoteSettings>, Failure> {
         let keys = &self.config.keys.remote;
         let refuse = |message: &str| Failure::usage(Diagnostic::error("bad-remote", message));
