@@ -84,6 +84,10 @@ impl Config {
         if read.map_err(|error| config.refuse(&error.to_string()))? as u64 == SIZE_LIMIT {
             return Err(config.refuse("the file is over 1 MiB"));
         }
+        // With no mark, the zero byte of the first letter tells.
+        if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, ..] | [_, 0, ..]) {
+            return Err(config.refuse_with(Some(0), "the file is saved as UTF-16", "save it as UTF-8"));
+        }
         // A comment in an old code page is harmless, and a path in one is reported as not found.
         config.text = String::from_utf8_lossy(&bytes).into_owned();
         config.keys = toml::from_str(&config.text).map_err(|error| config.refuse_text(&error))?;

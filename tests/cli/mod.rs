@@ -177,6 +177,17 @@ fn bad_settings_show_no_secret() {
 }
 
 #[test]
+fn settings_in_utf_16_are_refused_by_name() {
+    let desk = Desk::new();
+    for text in ["\u{feff}jobs = 1", "jobs = 1"] {
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            desk.game.write("config.toml", Vec::from_iter(text.encode_utf16().flat_map(order)));
+            desk.run("build").expect(2).says(&["config.toml:1", "UTF-16"]);
+        }
+    }
+}
+
+#[test]
 fn every_key_in_the_shipped_settings_is_accepted() {
     let desk = Desk::new();
     let uncomment =
