@@ -190,8 +190,10 @@ pub(super) fn check_out(path: &Path) -> Result<(), String> {
 /// `path` as seen from `folder`, free of `.` and `..`. Links keep their names, since a map's place in its game
 /// folder matters, except that `..` steps out of where a link really leads.
 fn resolve(folder: &Path, path: &Path) -> PathBuf {
+    // No shell has seen a path in the settings, and none expands `--out=~/maps`.
+    let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
     let mut resolved = PathBuf::new();
-    for component in folder.join(path).components() {
+    for component in folder.join(in_home.as_deref().unwrap_or(path)).components() {
         if component == Component::ParentDir {
             if cfg!(unix) && resolved.is_symlink() {
                 resolved = resolved.canonicalize().unwrap_or(resolved);

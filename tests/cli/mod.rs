@@ -141,6 +141,19 @@ fn settings_come_from_above_with_paths_relative_to_them_and_flags_win() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_leading_tilde_is_the_home_folder() {
+    let desk = Desk::new();
+    desk.configure("out = '~/keyed'\nbase = ['~']");
+    desk.game.write("home/.profile", "");
+    for (flag, folder) in [("", "home/keyed"), ("--out=~/flagged", "home/flagged"), ("--out=./~", "~")] {
+        let mut command = desk.command(&format!("build maps --stages bsp --no-daemon {flag}"));
+        Run::of(command.env("HOME", desk.game.path("home"))).expect(0);
+        assert!(desk.holds(&format!("{folder}/test.bsp"), "first"));
+    }
+}
+
+#[test]
 fn bad_settings_are_shown_at_their_line() {
     let desk = Desk::new();
     for line in [
