@@ -154,7 +154,7 @@ impl Folder {
 
 /// A file that is read at most once, either whole or as an archive.
 pub struct File {
-    path: PathBuf,
+    pub path: PathBuf,
     exists: bool,
     shelf: Shelf,
     state: Mutex<FileState>,

@@ -19,6 +19,7 @@ mod model;
 mod mtr;
 mod name;
 mod needs;
+mod origin;
 mod reads;
 mod search;
 mod shader;

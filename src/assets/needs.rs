@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
 
-use super::search::Entry;
 use super::shader::BOX_SIDES;
 use super::standin::StandIn;
 use super::{Library, image, name, text};
@@ -148,12 +147,5 @@ impl<'a> Needs<'a> {
         if !matches!(name.first(), None | Some(b'$' | b'*' | b'_')) && !self.optional_image(name) {
             self.missing.insert(name::fold(name));
         }
-    }
-}
-
-impl Library {
-    /// Whether the winning copy of a file with this folded name lies in an archive.
-    pub fn is_archived(&self, name: &[u8]) -> bool {
-        matches!(self.path.find(name), Some(Entry::Packed(..)))
     }
 }

@@ -8,7 +8,8 @@ use anstyle::AnsiColor;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::diagnostics;
-use super::project::{annotations, summary};
+use super::project::annotations::Annotator;
+use super::project::summary;
 use super::terminal::{self, count, short_path};
 use crate::build::Report;
 use crate::daemon::Reply;
@@ -26,7 +27,7 @@ pub struct Reporter {
     /// The warnings that each map last built with. A mapper need not read them again at each save.
     known: BTreeMap<PathBuf, Vec<(String, String)>>,
     /// Also print each problem as GitHub reads it.
-    pub annotates: bool,
+    pub annotator: Option<Annotator>,
     /// All so far, unless watching.
     pub reports: Vec<Report>,
     built: usize,
@@ -42,7 +43,7 @@ impl Reporter {
             progress,
             bars: BTreeMap::new(),
             known: BTreeMap::new(),
-            annotates: false,
+            annotator: None,
             reports: Vec::new(),
             built: 0,
             failed: 0,
@@ -58,8 +59,8 @@ impl Reporter {
                 self.failed += usize::from(notice.is_error());
                 let notices = [notice];
                 self.above_bars(|| diagnostics::show(&notices, None));
-                if self.annotates {
-                    self.above_bars(|| annotations::show(&notices, None));
+                if let Some(annotator) = &self.annotator {
+                    self.above_bars(|| annotator.show(&notices, None));
                 }
             }
             Reply::Watching { maps } if !self.json => {
@@ -110,8 +111,8 @@ impl Reporter {
         self.built += usize::from(report.ok && report.finished);
         self.failed += usize::from(!report.ok);
         self.reports.extend((!self.watching).then(|| report.clone()));
-        if self.annotates {
-            self.above_bars(|| annotations::show(&report.diagnostics, Some(&report.map)));
+        if let Some(annotator) = &self.annotator {
+            self.above_bars(|| annotator.show(&report.diagnostics, Some(&report.map)));
         }
         if self.json {
             for path in report.outputs.iter_mut().chain([&mut report.map]) {

@@ -1,8 +1,8 @@
 //! Many maps in one command: overrides, shards, the summary and annotations.
 
 use super::{name, outputs, project, room};
-use crate::desk::Run;
-use crate::support::light;
+use crate::desk::{Desk, Run};
+use crate::support::{Brush, light};
 
 #[test]
 fn maps_side_by_side_give_the_bytes_and_the_order_of_one_at_a_time() {
@@ -95,4 +95,31 @@ fn annotations_name_the_line_from_the_top_of_the_checkout() {
     let run = Run::of(command.env("GITHUB_WORKSPACE", desk.game.root().canonicalize().unwrap())).expect(1);
     let line = run.reports()[0].diagnostics[0].line.unwrap();
     run.says(&[&format!("::error line={line},file=maps/leaks.map,title=leak::the map leaks")]);
+}
+
+fn annotated(desk: &Desk) -> Run {
+    let mut command = desk.command("build --no-daemon --stages bsp --annotate github");
+    Run::of(command.env("GITHUB_WORKSPACE", desk.game.root()))
+}
+
+#[test]
+fn annotations_find_a_game_file_in_any_case_and_any_game_folder() {
+    let desk = project(&[]);
+    desk.configure("[[override]]\nmaps = ['maps']\nbase = ['assets']");
+    let scripts = ["scripts/MyMod.shader", "assets/scripts/m.shader", "own.pk3dir/Scripts/own.shader"];
+    let mut map = room("");
+    for (x, script) in [0, 32, 64].into_iter().zip(scripts) {
+        desk.game.write(script, format!("textures/at{x}\n{{\nsurfacparm nomarks\n}}\n"));
+        map = map.with(Brush::cuboid([x, 64, 0], [x + 16, 80, 16]).shader(&format!("at{x}")));
+    }
+    desk.game.write("maps/a.map", map.to_string());
+    let expected = scripts.map(|script| format!("::warning line=3,file={script},title=unknown-directive"));
+    annotated(&desk).expect(0).says(&expected.each_ref().map(String::as_str));
+}
+
+#[test]
+fn bad_settings_are_annotated() {
+    let desk = project(&["a"]);
+    desk.configure("profil = 'draft'");
+    annotated(&desk).expect(2).says(&["::error line=2,file=config.toml,title=bad-config::"]);
 }

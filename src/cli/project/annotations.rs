@@ -1,36 +1,74 @@
 //! Diagnostics as GitHub's workflow commands, which put them on the lines of a pull request.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
+use crate::assets::{Library, Shelf};
+use crate::build::{Settings, game_folders};
 use crate::cli::diagnostics::place;
 use crate::cli::terminal::{self, printable};
+use crate::source::Imports;
 use crate::support::Diagnostic;
 
-/// Prints to stderr, which the runner reads too, so that stdout can stay JSON.
-pub fn show(diagnostics: &[Diagnostic], map: Option<&Path>) {
-    let root =
-        std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from).or_else(|| std::env::current_dir().ok());
-    for diagnostic in diagnostics {
-        terminal::print_aside(&command(diagnostic, map, &root.clone().unwrap_or_default()));
+pub struct Annotator {
+    checkout: PathBuf,
+    /// They say where each map's game files are.
+    settings: Settings,
+    shelf: Shelf,
+}
+
+impl Annotator {
+    pub fn new(settings: Settings) -> Self {
+        let checkout =
+            std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from).or_else(|| std::env::current_dir().ok());
+        Self { checkout: checkout.unwrap_or_default(), settings, shelf: Shelf::default() }
+    }
+
+    /// Prints to stderr, which the runner reads too, so that stdout can stay JSON.
+    pub fn show(&self, diagnostics: &[Diagnostic], map: Option<&Path>) {
+        self.commands(diagnostics, map).iter().for_each(|command| terminal::print_aside(command));
+    }
+
+    fn commands(&self, diagnostics: &[Diagnostic], map: Option<&Path>) -> Vec<String> {
+        // A game file or a prefab goes by its folded name, so it is looked for as the build did.
+        let libraries = LazyCell::new(|| Vec::from_iter(map.into_iter().flat_map(|map| self.libraries(map))));
+        let find = |file: &String| match Path::new(file).is_absolute() {
+            true => Some(PathBuf::from(file)),
+            false => libraries.iter().find_map(|library| library.loose_path(file.as_bytes())),
+        };
+        let map = map.and_then(|map| self.in_checkout(map));
+        let annotate = |diagnostic: &Diagnostic| {
+            let own = diagnostic.file.as_ref().and_then(find).and_then(|path| self.in_checkout(&path));
+            command(diagnostic, own, map.clone())
+        };
+        diagnostics.iter().map(annotate).collect()
+    }
+
+    fn libraries(&self, map: &Path) -> [Library; 2] {
+        let Settings { bases, translations, .. } = self.settings.for_map(map);
+        [
+            Library::open(&game_folders(map, &bases), &self.shelf),
+            Imports::open(map, &bases, &translations, &self.shelf).prefabs,
+        ]
+    }
+
+    /// The name that git has for a file. A link's target comes first, since that is what has the lines.
+    fn in_checkout(&self, path: &Path) -> Option<String> {
+        let (real, real_checkout) = (path.canonicalize().ok()?, self.checkout.canonicalize().ok()?);
+        let within = real.strip_prefix(real_checkout).or(path.strip_prefix(&self.checkout)).ok()?;
+        path.is_file().then(|| Vec::from_iter(within.iter().map(|part| part.to_string_lossy())).join("/"))
     }
 }
 
-/// A problem in a file outside the checkout at `root` is put on its map, and names that file in its text.
-fn command(diagnostic: &Diagnostic, map: Option<&Path>, root: &Path) -> String {
-    let in_checkout = |path: &Path| {
-        let parts: Vec<_> = path.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
-        path.is_file().then(|| parts.join("/"))
-    };
-    // The name of a game file or a prefab starts from some folder above the map.
-    let find = |name| map.unwrap_or(root).ancestors().find_map(|folder| in_checkout(&folder.join(name)));
-    let own = diagnostic.file.as_ref().and_then(find);
+/// A problem whose `own` file is not in the checkout is put on its `map`, and names that file in its text.
+fn command(diagnostic: &Diagnostic, own: Option<String>, map: Option<String>) -> String {
     let elsewhere = diagnostic.file.as_ref().filter(|_| own.is_none()).map(|file| match diagnostic.line {
         Some(line) => format!("in {file}:{line}"),
         None => format!("in {file}"),
     });
     let properties = [
         ("line", diagnostic.line.filter(|_| own.is_some()).map(|line| line.to_string())),
-        ("file", own.or_else(|| map.and_then(in_checkout))),
+        ("file", own.or(map)),
         ("title", Some(diagnostic.code.clone())),
     ];
     let property = |(name, value): (&str, Option<String>)| {
@@ -59,9 +97,10 @@ mod tests {
         std::fs::create_dir_all(map.parent().unwrap()).unwrap();
         std::fs::write(&map, "").unwrap();
         std::fs::write(root.path().join("mod/own.shader"), "").unwrap();
+        let annotator = Annotator { checkout: root.path().into(), ..Annotator::new(Settings::default()) };
         let about = |file: &str| {
             let warning = Diagnostic::warning("odd", "100%\n::error::").in_file(file).on_line(7);
-            command(&warning, Some(&map), root.path())
+            annotator.commands(&[warning], Some(&map)).remove(0)
         };
         let text = "title=odd::100%25\u{fffd}::error::";
         assert_eq!(about(map.to_str().unwrap()), format!("::warning line=7,file=mod/maps/a%2Cb.map,{text}"));

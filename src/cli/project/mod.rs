@@ -12,11 +12,13 @@ use std::str::FromStr;
 
 use clap::{Args, ValueEnum};
 
-use super::Outcome;
+use self::annotations::Annotator;
 use super::arguments::BuildFlags;
 use super::compile::{execute, maps_to_build};
 use super::options::Context;
 use super::reporter::Reporter;
+use super::{Failure, Outcome};
+use crate::build::Settings;
 use crate::daemon::{Reply, Task};
 pub use settings::{OverrideKeys, PackKeys, RemoteFlags, RemoteKeys, SlurmKeys};
 
@@ -81,13 +83,21 @@ impl Shard {
 
 /// `build`.
 pub fn build(flags: &BuildFlags, project: &ProjectFlags, json: bool) -> Outcome {
+    build_maps(flags, project, json).inspect_err(|(Failure::Usage(error) | Failure::Fault(error))| {
+        if project.annotate == Some(Service::Github) {
+            Annotator::new(Settings::default()).show(std::slice::from_ref(error), None);
+        }
+    })
+}
+
+fn build_maps(flags: &BuildFlags, project: &ProjectFlags, json: bool) -> Outcome {
     let options = Context::load(&flags.cache)?.build(flags)?;
     let mut maps = project.shard.unwrap_or(Shard { number: 1, count: 1 }).of(maps_to_build(&options)?);
     if project.dry_run {
         return Ok(dry_run::show(&maps, &options.settings, json));
     }
     let mut reporter = Reporter::new(json, false);
-    reporter.annotates = project.annotate == Some(Service::Github);
+    reporter.annotator = project.annotate.map(|Service::Github| Annotator::new(options.settings.clone()));
     if project.executor == Executor::Slurm {
         for failure in slurm::fill_cache(&maps, &options)? {
             maps.retain(|map| *map != failure.map);
