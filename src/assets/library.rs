@@ -25,7 +25,7 @@ type ModelKey = (BString, u32, BString);
 pub struct Library {
     shelf: Shelf,
     pub(super) path: Deferred<SearchPath>,
-    scripts: Deferred<Scripts>,
+    pub(super) scripts: Deferred<Scripts>,
     asked: Mutex<BTreeSet<Input>>,
     /// By the name as it was given, so that the lookup for each face folds and allocates nothing.
     spellings: Memo<Vec<u8>, Arc<Material>>,

@@ -37,7 +37,7 @@ impl<'a> Needs<'a> {
     pub fn shader(&mut self, name: &[u8]) {
         let library = self.library;
         let stem = name::stem(name);
-        let Ok(definition) = library.definition(&stem) else {
+        let Some(definition) = library.scripts.find_drawn(&stem) else {
             // A build makes the script and the image of its stand-ins.
             return if StandIn::of(&stem).is_none() {
                 self.image(name)

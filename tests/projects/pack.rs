@@ -25,10 +25,24 @@ textures/mod/sky
 }
 ";
 
+/// The last line of a `pack` that must succeed.
+fn packed(desk: &Desk, flags: &str) -> serde_json::Value {
+    let run = desk.run(&format!("pack --json --stages bsp {flags}")).expect(0);
+    serde_json::from_str(run.stdout.lines().last().unwrap()).unwrap()
+}
+
+/// Of `names`, which are parted by spaces.
+fn listed(names: &str) -> serde_json::Value {
+    json!(Vec::from_iter(names.split(' ')))
+}
+
+fn block(x: i32, shader: &str) -> Brush {
+    Brush::cuboid([x, 64, 0], [x + 16, 80, 16]).shader(shader).detail()
+}
+
 fn mod_project() -> Desk {
     let desk = project(&[]);
     desk.configure("base = ['base']\n");
-    let block = |x, shader| Brush::cuboid([x, 64, 0], [x + 16, 80, 16]).shader(shader).detail();
     let map = room("")
         .key("music", "music/intro.wav music/gone.wav")
         .faces(Side::Top, "mod/sky")
@@ -127,4 +141,22 @@ fn stand_ins_are_packed_as_files_that_the_engine_can_read() {
     let script = "scripts/standins";
     assert_eq!(kinds, ["maps/shed.bsp", "maps/yard.bsp", script, script, "textures/standin/grid.tga"]);
     assert_eq!(answer["missing"], json!([]));
+}
+
+#[test]
+fn a_definition_for_compilers_hides_nothing_that_is_drawn() {
+    let desk = project(&[]);
+    let for_compilers = "textures/lamp:q3map\n{\nq3map_surfacelight 9\n}\ntextures/bare:q3map\n{\n}\n";
+    let game = desk
+        .game
+        .write("maps/a.map", room("").with(vec![block(0, "lamp"), block(32, "bare")]).to_string())
+        .write("scripts/a.shader", for_compilers)
+        .write("scripts/b.shader", "textures/lamp\n{\n{\nmap textures/real.tga\n}\n}\n");
+    for name in ["textures/lamp", "textures/real", "textures/bare"] {
+        game.image(name, |_, _| [255; 4]);
+    }
+    assert_eq!(
+        packed(&desk, "")["files"],
+        listed("maps/a.bsp scripts/b.shader textures/bare.tga textures/real.tga textures/test/wall.tga")
+    );
 }

@@ -17,6 +17,9 @@ use crate::assets::text::Words;
 use crate::assets::{Shelf, name};
 use crate::support::Diagnostic;
 
+/// Ends the title of a definition that only compilers read.
+const COMPILER_ONLY: &str = ":q3map";
+
 /// One script's text, and where each of its definitions lies.
 pub struct Script {
     text: Vec<u8>,
@@ -50,7 +53,6 @@ impl Script {
                 broken_at.get_or_insert(word.line);
             }
             if let Some(title) = title.take().map(name::fold) {
-                let title = title.strip_suffix(b":q3map").unwrap_or(&title).into();
                 let end = closing.map_or(text.len(), |brace| brace.end);
                 bodies.entry(title).or_insert((word.end - 1..end, word.line));
             }
@@ -94,16 +96,29 @@ impl Scripts {
 
     /// The winning definition, or else the faults of the scripts that may be hiding one.
     pub fn find(&self, name: &[u8]) -> Result<Definition<'_>, Vec<Diagnostic>> {
+        let faults = || self.scripts().filter_map(|(file, script)| fault(file, script, name)).collect();
+        self.first_titled(&[name, &name::join(name, COMPILER_ONLY)]).ok_or_else(faults)
+    }
+
+    /// The definition that the engine uses.
+    pub fn find_drawn(&self, name: &[u8]) -> Option<Definition<'_>> {
+        self.first_titled(&[name])
+    }
+
+    fn first_titled(&self, titles: &[&[u8]]) -> Option<Definition<'_>> {
         // Threads that arrive together share out the indexing, instead of queueing behind the first.
         while self.script(self.unclaimed.fetch_add(1, Ordering::Relaxed)).is_some() {}
 
-        let scripts = || (0..).map_while(|index| self.script(index));
-        let definition = scripts().find_map(|(file, script)| {
+        self.scripts().find_map(|(file, script)| {
             let script = script.as_ref().ok()?;
-            let (body, line) = script.bodies.get(name.as_bstr())?;
+            let bodies = titles.iter().filter_map(|title| script.bodies.get(title.as_bstr()));
+            let (body, line) = bodies.min_by_key(|(body, _)| body.start)?;
             Some(Definition { script: file, line: *line, text: &script.text[body.clone()] })
-        });
-        definition.ok_or_else(|| scripts().filter_map(|(file, script)| fault(file, script, name)).collect())
+        })
+    }
+
+    fn scripts(&self) -> impl Iterator<Item = (&BString, &Loaded<Script>)> {
+        (0..).map_while(|index| self.script(index))
     }
 
     fn script(&self, index: usize) -> Option<(&BString, &Loaded<Script>)> {
