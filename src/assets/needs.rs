@@ -7,10 +7,13 @@ use bstr::{BString, ByteSlice};
 
 use super::shader::BOX_SIDES;
 use super::standin::StandIn;
-use super::{Library, image, name, text};
+use super::{Library, image, model, name, text};
 
 /// Engines try each of these, whichever one a map names.
 const SOUND_EXTENSIONS: [&str; 3] = [".wav", ".ogg", ".opus"];
+
+/// The endings of the levels of detail that the engine loads with an MD3, if they exist.
+const COARSER_MODELS: [&str; 2] = ["_1.md3", "_2.md3"];
 
 /// The endings of the six images of Doom 3's two kinds of cube map.
 const CUBE_SIDES: [&str; 6] = ["_px", "_nx", "_py", "_ny", "_pz", "_nz"];
@@ -100,16 +103,21 @@ impl<'a> Needs<'a> {
     /// A Doom 3 model file, and its materials if its format is one that is read.
     pub fn declared_model(&mut self, name: &[u8]) {
         self.file(name);
-        if let Ok(model) = self.library.model(name, 0, b"") {
-            model.meshes.iter().for_each(|mesh| self.declaration(&mesh.material));
-        }
+        model::drawn_materials(self.library, &name::fold(name))
+            .iter()
+            .for_each(|material| self.declaration(material));
     }
 
     /// A model that the game draws, rather than one that is baked into the map.
     pub fn model(&mut self, name: &[u8]) {
         self.file(name);
-        if let Ok(model) = self.library.model(name, 0, b"") {
-            model.meshes.iter().for_each(|mesh| self.shader(&mesh.material));
+        let mut files = vec![name::fold(name)];
+        if let Some(stem) = files[0].strip_suffix(b".md3") {
+            let coarser = COARSER_MODELS.map(|ending| name::join(stem, ending));
+            files.extend(coarser.into_iter().filter(|file| self.optional(file)));
+        }
+        for file in files {
+            model::drawn_materials(self.library, &file).iter().for_each(|shader| self.shader(shader));
         }
     }
 

@@ -160,3 +160,21 @@ fn a_definition_for_compilers_hides_nothing_that_is_drawn() {
         listed("maps/a.bsp scripts/b.shader textures/bare.tga textures/real.tga textures/test/wall.tga")
     );
 }
+
+#[test]
+fn a_live_model_comes_with_its_own_shaders_and_its_levels_of_detail() {
+    let desk = project(&[]);
+    let door = Entity::new("func_static").key("model2", "models/x.md3").brush(block(0, "test/wall"));
+    desk.game.write("maps/a.map", room("").with(door).to_string());
+    desk.game.write("models/x_default.skin", "box,models/alt").image("models/alt", |_, _| [255; 4]);
+    for (model, image) in [("x", "models/own"), ("x_1", "models/own"), ("x_2", "models/far")] {
+        desk.game.write(&format!("models/{model}.md3"), Mesh::cuboid([0; 3], [8; 3], image).md3());
+        desk.game.image(image, |_, _| [255; 4]);
+    }
+    assert_eq!(
+        packed(&desk, "")["files"],
+        listed(
+            "maps/a.bsp models/far.tga models/own.tga models/x.md3 models/x_1.md3 models/x_2.md3 textures/test/wall.tga"
+        )
+    );
+}

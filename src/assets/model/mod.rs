@@ -91,6 +91,17 @@ pub(super) fn load(library: &Library, file: &[u8], frame: u32, skin: &[u8]) -> R
     Ok(Model { digest: digester.finish(), meshes, problems })
 }
 
+/// The shaders that the game draws a model with, or none if it cannot be read. `file` is folded.
+pub(super) fn drawn_materials(library: &Library, file: &[u8]) -> Vec<BString> {
+    if name::extension(file) != b".md3" {
+        let model = library.model(file, 0, b"");
+        return model.iter().flat_map(|model| &model.meshes).map(|mesh| mesh.material.clone()).collect();
+    }
+    // Only a compiler puts on the default skin, or mends a name.
+    let parts = library.read(file).and_then(|bytes| md3::read(&bytes, 0, &Skin::default()).ok());
+    parts.into_iter().flatten().map(|part| part.texture).filter(|shader| !shader.is_empty()).collect()
+}
+
 fn check_triangle_count(count: usize) -> Result<(), String> {
     if count > MAX_TRIANGLES {
         return Err(format!("it has more than the limit of {MAX_TRIANGLES} triangles"));
