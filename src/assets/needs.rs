@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
 
+use super::mtr::{self, Reference};
 use super::shader::BOX_SIDES;
 use super::standin::StandIn;
 use super::{Library, image, model, name, text};
@@ -14,10 +15,6 @@ const SOUND_EXTENSIONS: [&str; 3] = [".wav", ".ogg", ".opus"];
 
 /// The endings of the levels of detail that the engine loads with an MD3, if they exist.
 const COARSER_MODELS: [&str; 2] = ["_1.md3", "_2.md3"];
-
-/// The endings of the six images of Doom 3's two kinds of cube map.
-const CUBE_SIDES: [&str; 6] = ["_px", "_nx", "_py", "_ny", "_pz", "_nz"];
-const CAMERA_SIDES: [&str; 6] = ["_forward", "_back", "_left", "_right", "_up", "_down"];
 
 /// The engine opens no other name, and whoever unpacked one could be led out of their folder.
 pub fn is_safe_name(name: &[u8]) -> bool {
@@ -55,8 +52,7 @@ impl<'a> Needs<'a> {
             } else if is_any(&["animMap", "clampAnimMap"]) {
                 arguments.skip(1).for_each(|image| self.image(image));
             } else if line.is("videoMap") {
-                let folder = |video: &[u8]| if video.find_byteset("/\\").is_some() { "" } else { "video/" };
-                arguments.take(1).for_each(|video| self.file(&name::join(folder(video).as_bytes(), video)));
+                arguments.take(1).for_each(|video| self.video(video));
             } else if line.is("skyParms") {
                 // The far box, the height of the clouds, and the near box.
                 for sky in arguments.step_by(2).take(2).filter(|sky| **sky != b"-") {
@@ -66,8 +62,8 @@ impl<'a> Needs<'a> {
         }
     }
 
-    /// A Doom 3 material's files, with the images, videos and GUIs that it names. Without one, the engine takes the
-    /// image of that name.
+    /// A Doom 3 material's files, with the images, videos, GUIs and programs that it names. Without one, the engine
+    /// takes the image of that name.
     pub fn declaration(&mut self, name: &[u8]) {
         let Some((files, words)) = self.library.mtr_scripts().spelled_out(&name::stem(name)) else {
             return if StandIn::of(&name::stem(name)).is_none() {
@@ -75,27 +71,16 @@ impl<'a> Needs<'a> {
             };
         };
         self.files.extend(files.into_iter().cloned());
-        // An image may stand at any depth of a function of images, so a path is known by its slash.
-        let (mut keyword, mut is_baking) = (Vec::new(), false);
-        for word in words {
-            if word.len() == 1 || word.find_byteset("/\\").is_none() || !word[0].is_ascii_alphabetic() {
-                keyword = if word.len() > 1 && word != "loop" { word.to_ascii_lowercase() } else { keyword };
-                // The tool that bakes normal maps takes options, and then files that the game never loads.
-                let is_option = matches!(word.first(), Some(b'-' | b'.' | b'0'..=b'9'));
-                is_baking = keyword.starts_with(b"renderbump") || (is_baking && is_option);
-                continue;
-            }
-            match &keyword[..] {
-                b"qer_editorimage" | b"description" | b"materialimage" => {}
-                _ if is_baking => {}
-                b"guisurf" | b"videomap" => self.file(&word),
-                b"cubemap" => CUBE_SIDES.iter().for_each(|side| self.image(&name::join(&word, side))),
-                b"cameracubemap" => CAMERA_SIDES.iter().for_each(|side| self.image(&name::join(&word, side))),
-                // Arithmetic such as `time/2` has a slash too.
-                _ if word.last().is_some_and(u8::is_ascii_digit) && word.find_iter("/").count() == 1 => {
-                    self.optional_image(&word);
+        for reference in mtr::references(&words) {
+            match reference {
+                Reference::Image(image) => self.image(image),
+                Reference::Cube(start, sides) => {
+                    sides.iter().for_each(|side| self.image(&name::join(start, side)))
                 }
-                _ => self.image(&word),
+                Reference::Video(video) => self.video(video),
+                Reference::Gui(gui) => self.file(gui),
+                Reference::Program(program) => self.file(&name::join(b"glprogs/", program)),
+                Reference::Perhaps(image) => _ = self.optional_image(image),
             }
         }
     }
@@ -148,6 +133,11 @@ impl<'a> Needs<'a> {
         if !self.optional(name) {
             self.missing.insert(name::fold(name));
         }
+    }
+
+    fn video(&mut self, name: &[u8]) {
+        let folder = if name.find_byteset("/\\").is_some() { "" } else { "video/" };
+        self.file(&name::join(folder.as_bytes(), name));
     }
 
     fn image(&mut self, name: &[u8]) {

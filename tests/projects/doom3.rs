@@ -1,10 +1,12 @@
 //! Doom 3's outputs in the cache, in a dry run and in an archive.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::{Value, json};
 
 use super::causes::assert_rebuilds;
+use super::pack::{listed, packed};
 use super::{compiled, outputs, project};
 use crate::desk::Desk;
 
@@ -75,7 +77,6 @@ fn a_pk4_holds_the_source_the_outputs_and_the_materials() {
     let run = desk.run("pack --json maps/other.map maps/own.map").expect(0);
     let answers: Vec<Value> =
         run.stdout.lines().skip(2).map(|line| serde_json::from_str(line).unwrap()).collect();
-    let listed = |names: &str| json!(Vec::from_iter(names.split(' ')));
     assert_eq!(
         answers[0]["files"],
         listed(
@@ -91,4 +92,30 @@ fn a_pk4_holds_the_source_the_outputs_and_the_materials() {
     assert_eq!([&answers[0]["missing"], &answers[1]["missing"]], [&json!([]), &json!(["textures/own/lost"])]);
     assert!(fs::exists(desk.game.path("maps/own.pk4")).unwrap());
     desk.run("pack maps/quake.map --target doom3").expect(1).says(&["convert"]);
+}
+
+#[test]
+fn a_pk4_holds_all_that_a_material_names() {
+    const MATERIAL: &str = "textures/it {
+        diffusemap tex2.tga
+        specularmap 3rd/x.tga
+        bumpmap addnormals(flat, heightmap(9/high, 4))
+        inlineGuide glow(\"lamp\")
+        guiSurf entity
+        { program my.vfp fragmentMap 0 cubeMap nearest sky fragmentMap 1 _currentRender }
+        { blend add videoMap loop film.roq rgb 2*Flicker[time/2] alpha parm4/time }
+    }";
+    let desk = project(&[]);
+    let game = desk.game.write("maps/a.map", cell("textures/it")).write("materials/it.mtr", MATERIAL);
+    game.write("materials/tables.mtr", "table flicker { { 0, 1 } }")
+        .write("materials/unused.mtr", "table other { { 0, 1 } }")
+        .write("guides/glow.guide", "inlineGuide glow(Image) { { blend add map Image_add } }");
+    let sides = "sky_nx.tga sky_ny.tga sky_nz.tga sky_px.tga sky_py.tga sky_pz.tga";
+    let plain =
+        format!("3rd/x.tga 9/high.tga flat.tga glprogs/my.vfp lamp_add.tga {sides} tex2.tga video/film.roq");
+    plain.split(' ').for_each(|name| _ = game.write(name, name));
+    let others = "guides/glow.guide maps/a.cm maps/a.map maps/a.proc materials/it.mtr materials/tables.mtr";
+    let expected = BTreeSet::from_iter(plain.split(' ').chain(others.split(' ')));
+    let answer = packed(&desk, "");
+    assert_eq!([&answer["files"], &answer["missing"]], [&json!(expected), &json!([])]);
 }

@@ -26,13 +26,13 @@ textures/mod/sky
 ";
 
 /// The last line of a `pack` that must succeed.
-fn packed(desk: &Desk, flags: &str) -> serde_json::Value {
+pub fn packed(desk: &Desk, flags: &str) -> serde_json::Value {
     let run = desk.run(&format!("pack --json --stages bsp {flags}")).expect(0);
     serde_json::from_str(run.stdout.lines().last().unwrap()).unwrap()
 }
 
 /// Of `names`, which are parted by spaces.
-fn listed(names: &str) -> serde_json::Value {
+pub fn listed(names: &str) -> serde_json::Value {
     json!(Vec::from_iter(names.split(' ')))
 }
 

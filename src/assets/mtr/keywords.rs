@@ -17,9 +17,10 @@ const LINES: &str = "description polygonoffset spectrum decalinfo renderbump ren
     materialimage portalimage portaldistancenear portaldistancefar fogalpha ambientrimcolor parallaxmap \
     lightambientdiffuse lightambientspecular frobstage_texture frobstage_diffuse";
 /// Each stands for a stage that takes light.
-const LIT_STAGES: &str = "diffusemap bumpmap specularmap basecolormap normalmap rmaomap reflectionmap pbrmap";
+pub const LIT_STAGES: &str =
+    "diffusemap bumpmap specularmap basecolormap normalmap rmaomap reflectionmap pbrmap";
 
-fn is_among(list: &str, word: &[u8]) -> bool {
+pub fn is_among(list: &str, word: &[u8]) -> bool {
     list.split(' ').any(|known| known.as_bytes() == word)
 }
 

@@ -5,12 +5,14 @@
 
 mod contents;
 mod keywords;
+mod references;
 mod script;
 
 use bitflags::bitflags;
 use bstr::{BString, ByteSlice};
 
 pub use self::contents::Contents;
+pub(super) use self::references::{Reference, references};
 pub(super) use self::script::Scripts;
 use super::{Material, Traits, contents as quake3};
 use crate::support::{Diagnostic, Digest};

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashMap;
 
+use super::references::table_names;
 use crate::assets::search::SearchPath;
 use crate::assets::{name, text};
 use crate::support::{Diagnostic, Severity};
@@ -100,6 +101,8 @@ pub struct Scripts {
     materials: FxHashMap<BString, Definition>,
     /// With their parameters.
     guides: FxHashMap<BString, (Body, Vec<BString>)>,
+    /// The file that declares each table, by its name in lower case.
+    tables: FxHashMap<Vec<u8>, usize>,
     /// Where a file first stops making sense, and its text in lower case if any of it can be read.
     faults: Vec<(Diagnostic, Option<Vec<u8>>)>,
 }
@@ -162,6 +165,9 @@ impl Scripts {
             }
             let body = (self.files.len() - 1, start..words.at, line);
             match title[..] {
+                [kind, name] if kind.eq_ignore_ascii_case(b"table") => {
+                    _ = self.tables.entry(name.to_ascii_lowercase()).or_insert(body.0)
+                }
                 [kind, _] if !kind.eq_ignore_ascii_case(b"material") => {}
                 [name] | [_, name] => {
                     _ = self.materials.entry(name::stem(name)).or_insert(Definition::Own(body))
@@ -198,16 +204,35 @@ impl Scripts {
         self.guides.get(&name::fold(name)).map(|(body, _)| self.open(body))
     }
 
-    /// The files that define a material, and its words with any template filled in.
+    /// The files that define a material, its templates and its tables; and its words, with the templates filled in.
     pub fn spelled_out(&self, name: &[u8]) -> Option<(Vec<&BString>, Vec<BString>)> {
-        let (file, words) = self.find(name)?;
-        let Definition::Guided(guide, own, arguments) = self.materials.get(name.as_bstr())? else {
-            return Some((vec![file], words.map(BString::from).collect()));
+        let (mut files, mut words) = match self.materials.get(name.as_bstr())? {
+            Definition::Own(body) => (vec![body.0], self.open(body).1.map(BString::from).collect()),
+            Definition::Guided(guide, own, arguments) => {
+                let (file, words) = self.filled(guide, arguments)?;
+                (vec![*own, file], words)
+            }
         };
-        let pairs = || self.guides[guide].1.iter().zip(arguments);
+        let inline = |call: &[BString]| {
+            let call = Vec::from_iter(call.iter().map(|word| &word[..]).take_while(|word| word != b")"));
+            self.filled(call.first()?, &listed(&call[1..]))
+        };
+        let calls = words.split(|word| word.eq_ignore_ascii_case(b"inlineGuide")).skip(1);
+        for (file, inlined) in Vec::from_iter(calls.filter_map(inline)) {
+            files.push(file);
+            words.extend(inlined);
+        }
+        files.extend(table_names(&words).filter_map(|table| self.tables.get(&table)));
+        Some((files.into_iter().map(|file| &self.files[file].0).collect(), words))
+    }
+
+    /// A template's file, and its words with `arguments` in place of its parameters.
+    fn filled(&self, guide: &[u8], arguments: &[BString]) -> Option<(usize, Vec<BString>)> {
+        let (body, parameters) = self.guides.get(&name::fold(guide))?;
+        let pairs = || parameters.iter().zip(arguments);
         let fill =
             |word: &[u8]| pairs().fold(word.to_vec(), |word, (from, to)| word.replace(from, to)).into();
-        Some((vec![file, &self.files[*own].0], words.map(fill).collect()))
+        Some((body.0, self.open(body).1.map(fill).collect()))
     }
 
     fn open(&self, (file, body, line): &Body) -> (&BString, Lexer<'_>) {
