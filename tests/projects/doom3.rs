@@ -119,3 +119,19 @@ fn a_pk4_holds_all_that_a_material_names() {
     let answer = packed(&desk, "");
     assert_eq!([&answer["files"], &answer["missing"]], [&json!(expected), &json!([])]);
 }
+
+#[test]
+fn a_pk4_keeps_a_maps_folder_and_holds_its_script_and_navigation() {
+    let desk = mod_project();
+    desk.game.write("maps/game/mp/depot.map", cell("textures/other/wall"));
+    for name in ["depot.script", "depot.aas48", "Depot.aas_guardian", "depot.aas", "depot.bak", "yard.script"]
+    {
+        desk.game.write(&format!("maps/game/mp/{name}"), name);
+    }
+    let answer = packed(&desk, "maps/game --out out");
+    let files = answer["files"].as_array().unwrap().iter().map(|name| name.as_str().unwrap());
+    assert_eq!(
+        Vec::from_iter(files.filter_map(|name| name.strip_prefix("maps/game/mp/"))),
+        ["Depot.aas_guardian", "depot.aas48", "depot.cm", "depot.map", "depot.proc", "depot.script"]
+    );
+}

@@ -10,7 +10,7 @@ use clap::Args;
 use serde_json::json;
 
 use crate::assets::{Library, Needs, Shelf};
-use crate::build::{Report, Settings, game_folders};
+use crate::build::{Report, Settings, game_folders, own_game_folder};
 use crate::cli::arguments::BuildFlags;
 use crate::cli::compile::{execute, maps_to_build};
 use crate::cli::options::Context;
@@ -95,6 +95,25 @@ fn is_for_doom(report: &Report) -> bool {
     report.outputs.iter().any(|output| has_extension(output, &["proc"]))
 }
 
+/// Doom 3 knows a map by its whole path from the game folder, as do the scripts and declarations that name it.
+fn doom_folder(map: &Path) -> Vec<u8> {
+    let within = own_game_folder(map).and_then(|own| map.parent()?.strip_prefix(own).ok());
+    let below_maps = within.into_iter().flatten().skip(1);
+    below_maps.fold(b"maps/".to_vec(), |folder, part| [&folder, part.as_encoded_bytes(), b"/"].concat())
+}
+
+/// The script and the navigation files beside `map`, which the game loads by its name. A plain `.aas` is Quake 3's.
+fn doom_companions(map: &Path) -> io::Result<Vec<PathBuf>> {
+    let is_companion = |path: &PathBuf| {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        matches!(extension.as_encoded_bytes(), b"script" | [b'a', b'a', b's', _, ..])
+            && path.file_stem().zip(map.file_stem()).is_some_and(|(its, own)| its.eq_ignore_ascii_case(own))
+            && path.is_file()
+    };
+    let beside = fs::read_dir(map.parent().unwrap_or(map))?.flatten();
+    Ok(beside.map(|entry| entry.path()).filter(is_companion).collect())
+}
+
 /// Packs a BSP as it stands, with the bot file beside it. What the `shipped` folders hold is left out.
 pub fn compiled(
     bsp: &Path,
@@ -127,6 +146,7 @@ impl Contents {
     ) -> io::Result<()> {
         let library = Library::open(&game_folders(&report.map, &settings.bases), shelf);
         let mut needs = Needs::new(&library);
+        let folder = if is_for_doom(report) { doom_folder(&report.map) } else { "maps/".into() };
         for output in report.outputs.iter().filter(|output| !has_extension(output, &["prt"])) {
             let (name, bytes) =
                 (output.file_name().unwrap_or_default().as_encoded_bytes(), fs::read(output)?);
@@ -140,7 +160,7 @@ impl Contents {
                 package::add_needs_of_bsp(&mut needs, map, &bytes)
                     .ok_or_else(|| io::Error::other(format!("{} cannot be read", output.display())))?;
             }
-            self.insert(&[b"maps/", name].concat(), bytes.into())?;
+            self.insert(&[&folder, name].concat(), bytes.into())?;
         }
 
         if is_for_doom(report) {
@@ -153,7 +173,11 @@ impl Contents {
                 ));
             }
             let stem = report.map.file_stem().unwrap_or_default().as_encoded_bytes();
-            self.insert(&[b"maps/", stem, b".map"].concat(), source.into())?;
+            self.insert(&[&folder, stem, b".map"].concat(), source.into())?;
+            for path in doom_companions(&report.map)? {
+                let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+                self.insert(&[&folder, name].concat(), fs::read(&path)?.into())?;
+            }
         }
 
         let shipped = if shipped.is_empty() { &settings.bases } else { shipped };
