@@ -178,3 +178,20 @@ fn a_live_model_comes_with_its_own_shaders_and_its_levels_of_detail() {
         )
     );
 }
+
+#[test]
+fn the_files_of_a_map_in_a_pk3dir_of_the_base_game_are_its_own() {
+    let desk = project(&[]);
+    desk.game.write("base/mine.pk3dir/maps/a.map", room("").to_string());
+    desk.game.image("base/mine.pk3dir/textures/test/wall", |_, _| [255; 4]);
+    let expected = listed("maps/a.bsp textures/test/wall.tga");
+    assert_eq!(packed(&desk, "base/mine.pk3dir/maps --base base")["files"], expected);
+    #[cfg(unix)]
+    {
+        fs::rename(desk.game.path("base/mine.pk3dir"), desk.game.path("work")).unwrap();
+        std::os::unix::fs::symlink("../work", desk.game.path("base/mine.pk3dir")).unwrap();
+        for maps in ["base/mine.pk3dir/maps", "work/maps"] {
+            assert_eq!(packed(&desk, &format!("{maps} --base base"))["files"], expected, "{maps}");
+        }
+    }
+}

@@ -3,6 +3,7 @@
 pub mod annotations;
 mod dry_run;
 pub mod pack;
+mod places;
 mod settings;
 pub mod slurm;
 pub mod summary;

@@ -9,6 +9,7 @@ use bstr::{BString, ByteSlice};
 use clap::Args;
 use serde_json::json;
 
+use super::places;
 use crate::assets::{Library, Needs, Shelf};
 use crate::build::{Report, Settings, game_folders, own_game_folder};
 use crate::cli::arguments::BuildFlags;
@@ -183,8 +184,7 @@ impl Contents {
         let shipped = if shipped.is_empty() { &settings.bases } else { shipped };
         let base_game = Library::open(shipped, shelf);
         // The loose files of a mapper who works inside the game's own folder are not the game's.
-        let own = game_folders(&report.map, &[]).pop().and_then(|own| own.canonicalize().ok());
-        let works_inside = shipped.iter().any(|folder| folder.canonicalize().ok() == own);
+        let works_inside = places::lies_inside(&report.map, shipped);
         for name in needs.files {
             let bytes =
                 library.read(&name).ok_or_else(|| io::Error::other(format!("{name} cannot be read")))?;
