@@ -66,12 +66,12 @@ impl SearchPath {
         let mut path = Self { disk: Disk::new(shelf), problems: Vec::new(), places: Vec::new() };
         for (rank, folder) in folders.iter().rev().enumerate() {
             // The folder above `maps/a.map` has an empty path.
-            path.add(rank, if folder.as_os_str().is_empty() { Path::new(".") } else { folder });
+            path.add(rank, if folder.as_os_str().is_empty() { Path::new(".") } else { folder }, shelf);
         }
         path
     }
 
-    fn add(&mut self, rank: usize, folder: &Path) {
+    fn add(&mut self, rank: usize, folder: &Path, shelf: &Shelf) {
         if !self.disk.is_folder(folder) {
             let message = format!("the game folder {} is missing or cannot be read", folder.display());
             let hint = "--base names the folder that holds the pk3 files, such as baseq3";
@@ -81,7 +81,7 @@ impl SearchPath {
             [".pk3", ".pk4", ".pk3dir"].map(|kind| self.disk.ending(folder, kind.as_bytes())).concat();
         // The engine compares in upper case, which puts `_` after the letters.
         packs.sort_by_cached_key(|(name, _)| name.to_ascii_uppercase());
-        for (name, path) in packs.into_iter().rev() {
+        for (name, path) in packs.into_iter().rev().filter(|(_, path)| !shelf.overlooks(path)) {
             if name.ends_with(b".pk3dir") {
                 self.places.push((rank, Place::Folder(path)));
                 continue;

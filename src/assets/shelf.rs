@@ -3,7 +3,7 @@
 //! Every key names one version of a file, so nothing here can be out of date: it can only fall out of use.
 
 use std::hash::Hash;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::BString;
@@ -22,7 +22,10 @@ const IDLE_OPENINGS: u8 = 4;
 
 /// Archive indexes, loose files, indexed scripts and images. Clones share them.
 #[derive(Clone, Default)]
-pub struct Shelf(pub(super) Arc<Racks>);
+pub struct Shelf(pub(super) Arc<Racks>, OverlookedArchives);
+
+/// By their real paths.
+type OverlookedArchives = Arc<[PathBuf]>;
 
 #[derive(Default)]
 pub(super) struct Racks {
@@ -33,6 +36,15 @@ pub(super) struct Racks {
 }
 
 impl Shelf {
+    /// The same items, for libraries that are to take the archives at these real paths as absent.
+    pub fn overlooking(&self, archives: &[PathBuf]) -> Self {
+        Self(self.0.clone(), archives.into())
+    }
+
+    pub(super) fn overlooks(&self, archive: &Path) -> bool {
+        !self.1.is_empty() && archive.canonicalize().is_ok_and(|real| self.1.contains(&real))
+    }
+
     /// Ages what no library holds, and drops the oldest.
     pub(super) fn sweep(&self) {
         let Racks { archives, files, scripts, images } = &*self.0;

@@ -36,7 +36,8 @@ impl Compiler {
     /// Starts on the map at `path`, which may also be a compiled `.bsp` that only needs bots. Nothing is read until
     /// the first build.
     pub fn open(&self, path: PathBuf, settings: Settings) -> MapBuilder {
-        MapBuilder::new(self.clone(), path, settings)
+        let shelf = self.shelf.overlooking(&settings.replaced_archives);
+        MapBuilder::new(Self { shelf, ..self.clone() }, path, settings)
     }
 
     /// Starts a command. Until the result is dropped, its maps share one open cache and one set of threads, even

@@ -76,6 +76,9 @@ pub struct Settings {
     pub(crate) overrides: Vec<Override>,
     /// How Call of Duty and Reflex maps are translated.
     pub(crate) translations: Translations,
+    /// The real paths of archives in the game folders that the command is about to replace. They supply nothing.
+    #[serde(default)]
+    pub(crate) replaced_archives: Vec<PathBuf>,
 }
 
 /// What differs for some of a project's maps.
@@ -116,6 +119,7 @@ impl Settings {
         let overridden = self.overrides.iter_mut().flat_map(|entry| {
             entry.maps.iter_mut().chain(entry.bases.iter_mut().flatten()).chain(&mut entry.out)
         });
-        self.bases.iter_mut().chain(&mut self.out).chain(&mut self.cache).chain(overridden)
+        let common = self.bases.iter_mut().chain(&mut self.out).chain(&mut self.cache);
+        common.chain(&mut self.replaced_archives).chain(overridden)
     }
 }

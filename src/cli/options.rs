@@ -100,6 +100,7 @@ impl Context {
             memory: flags.memory.or(keys.memory).map(|size| size.as_u64()),
             overrides: self.overrides(flags)?,
             translations: self.translations(),
+            replaced_archives: Vec::new(),
         };
         Ok(BuildOptions {
             roots: if roots.is_empty() { vec![self.here.clone()] } else { roots },

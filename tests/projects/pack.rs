@@ -195,3 +195,32 @@ fn the_files_of_a_map_in_a_pk3dir_of_the_base_game_are_its_own() {
         }
     }
 }
+
+#[test]
+fn an_archive_in_a_game_folder_is_no_source_for_the_next() {
+    for flags in ["--to a.pk3", "--out .", "--to a.pk3 --base . --no-daemon"] {
+        let desk = project(&["a"]);
+        let pack = |flags: &str| desk.run(&format!("pack --stages bsp --deny-warnings {flags}"));
+        let archive = |name| fs::read(desk.game.path(name)).unwrap();
+        pack(flags).expect(0).says(&["warning[hides-loose-files]", "a.pk3"]);
+        // Its size is in the BSP's texture coordinates, so the build must see it too.
+        desk.game.image_sized("textures/test/wall", [8, 8], |_, _| [9; 4]);
+        let repacked = [(); 2].map(|()| {
+            pack(flags).expect(0);
+            archive("a.pk3")
+        });
+        fs::remove_file(desk.game.path("a.pk3")).unwrap();
+        assert_eq!(pack("--to dist/a.pk3").expect(0).stderr, "");
+        assert!(repacked.iter().all(|bytes| *bytes == archive("dist/a.pk3")), "{flags}");
+    }
+}
+
+#[test]
+fn an_archive_that_holds_the_only_copy_of_a_file_is_not_replaced() {
+    let desk = project(&["a"]);
+    packed(&desk, "--to a.pk3");
+    let before = fs::read(desk.game.path("a.pk3")).unwrap();
+    fs::remove_file(desk.game.path("textures/test/wall.tga")).unwrap();
+    desk.run("pack --stages bsp --to a.pk3").expect(1).says(&["the only copy of textures/test/wall"]);
+    assert!(fs::read(desk.game.path("a.pk3")).unwrap() == before);
+}

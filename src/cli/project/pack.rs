@@ -1,4 +1,7 @@
 //! `pack`: builds maps, and puts their outputs and the game files that they need into archives.
+//!
+//! An archive may go into a game folder. Its earlier version would then beat the loose files that it was made from, so
+//! the builds and the packing both overlook it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -50,7 +53,7 @@ struct Contents {
 
 pub fn run(flags: &PackFlags, json: bool) -> Outcome {
     let context = Context::load(&flags.build.cache)?;
-    let (options, shipped) = (context.build(&flags.build)?, context.shipped(&flags.shipped)?);
+    let (mut options, shipped) = (context.build(&flags.build)?, context.shipped(&flags.shipped)?);
     let maps = maps_to_build(&options)?;
     let refuse = |message| Err(Failure::usage(Diagnostic::error("bad-path", message)));
     if maps.iter().any(|map| !has_extension(map, &["map"])) {
@@ -59,19 +62,24 @@ pub fn run(flags: &PackFlags, json: bool) -> Outcome {
     if flags.to.as_ref().is_some_and(|archive| !has_extension(archive, &["pk3", "pk4"])) {
         return refuse("--to must name a .pk3 or .pk4 file");
     }
+    let to = flags.to.as_ref().map(|to| context.resolve(to));
+    let folders: Vec<_> =
+        maps.iter().flat_map(|map| game_folders(map, &options.settings.for_map(map).bases)).collect();
+    // Which kind a map gets is known only once it is built.
+    let candidates =
+        maps.iter().flat_map(|map| ["pk3", "pk4"].map(|kind| beside_outputs(map, &options.settings, kind)));
+    let candidates = to.clone().map_or_else(|| candidates.collect(), |to| vec![to]);
+    options.settings.replaced_archives = places::searched(candidates, &[&folders[..], &shipped].concat());
     let mut reporter = Reporter::new(json, false);
     execute(Task::Build { maps, settings: options.settings.clone() }, options.daemon, &mut reporter)?;
 
     let mut archives = BTreeMap::<_, Vec<_>>::new();
     for report in &reporter.reports {
-        let extension = if is_for_doom(report) { "pk4" } else { "pk3" };
-        let beside = || report.outputs.first().unwrap_or(&report.map).with_extension(extension);
-        archives
-            .entry(flags.to.as_ref().map_or_else(beside, |to| context.resolve(to)))
-            .or_default()
-            .push(report);
+        let kind = if is_for_doom(report) { "pk4" } else { "pk3" };
+        let archive = to.clone().unwrap_or_else(|| beside_outputs(&report.map, &options.settings, kind));
+        archives.entry(archive).or_default().push(report);
     }
-    let (shelf, mut packed) = (Shelf::default(), true);
+    let (shelf, mut packed) = (Shelf::default().overlooking(&options.settings.replaced_archives), true);
     for (archive, reports) in archives.iter().filter(|(_, reports)| reports.iter().all(|report| report.ok)) {
         let mut contents = Contents::default();
         let written = reports
@@ -81,7 +89,10 @@ pub fn run(flags: &PackFlags, json: bool) -> Outcome {
             })
             .and_then(|()| contents.write(archive));
         match written {
-            Ok(()) => contents.describe(archive, json),
+            Ok(()) => {
+                contents.describe(archive, json);
+                warn_if_searched(archive, &folders);
+            }
             Err(error) => {
                 let error = Diagnostic::error("cannot-pack", format!("the archive is not written: {error}"));
                 diagnostics::show(&[error], Some(archive));
@@ -90,6 +101,20 @@ pub fn run(flags: &PackFlags, json: bool) -> Outcome {
         }
     }
     Ok(packed && reporter.reports.iter().all(|report| report.ok))
+}
+
+fn beside_outputs(map: &Path, settings: &Settings, extension: &str) -> PathBuf {
+    let moved = settings.for_map(map).out.map(|out| out.join(map.file_name().unwrap_or_default()));
+    moved.as_deref().unwrap_or(map).with_extension(extension)
+}
+
+fn warn_if_searched(archive: &Path, game_folders: &[PathBuf]) {
+    if !places::searched([archive.to_owned()], game_folders).is_empty() {
+        let message =
+            "this archive is in a game folder, where it hides later edits to the loose files that it holds";
+        let hint = "`build`, `watch` and the game use its copies until it is packed again or removed";
+        diagnostics::show(&[Diagnostic::warning("hides-loose-files", message).hint(hint)], Some(archive));
+    }
 }
 
 fn is_for_doom(report: &Report) -> bool {
@@ -125,15 +150,19 @@ pub fn compiled(
 ) -> io::Result<()> {
     let bots = Some(bsp.with_extension("aas")).filter(|bots| bots.exists());
     let outputs = [bsp.to_owned()].into_iter().chain(bots).collect();
+    let folders = game_folders(bsp, &settings.bases);
+    let settings =
+        &Settings { replaced_archives: places::searched([archive.to_owned()], &folders), ..settings.clone() };
     let mut contents = Contents::default();
     contents.add(
         &Report { map: bsp.to_owned(), outputs, ..Report::default() },
         settings,
         shipped,
-        &Shelf::default(),
+        &Shelf::default().overlooking(&settings.replaced_archives),
     )?;
     contents.write(archive)?;
     contents.describe(archive, json);
+    warn_if_searched(archive, &folders);
     Ok(())
 }
 
@@ -145,8 +174,45 @@ impl Contents {
         shipped: &[PathBuf],
         shelf: &Shelf,
     ) -> io::Result<()> {
-        let library = Library::open(&game_folders(&report.map, &settings.bases), shelf);
-        let mut needs = Needs::new(&library);
+        let folders = game_folders(&report.map, &settings.bases);
+        let library = Library::open(&folders, shelf);
+        let needs = self.add_map(report, &library)?;
+        if !needs.missing.is_empty() && !settings.replaced_archives.is_empty() {
+            let with_replaced = Library::open(&folders, &shelf.overlooking(&[]));
+            let missing_anyway = Self::default().add_map(report, &with_replaced)?.missing;
+            if let Some(name) = needs.missing.difference(&missing_anyway).next() {
+                return Err(io::Error::other(format!(
+                    "the only copy of {name} is in an archive that would be replaced; unpack that, or remove it"
+                )));
+            }
+        }
+
+        let shipped = if shipped.is_empty() { &settings.bases } else { shipped };
+        let base_game = Library::open(shipped, shelf);
+        // The loose files of a mapper who works inside the game's own folder are not the game's.
+        let works_inside = places::lies_inside(&report.map, shipped);
+        for name in needs.files {
+            let bytes =
+                library.read(&name).ok_or_else(|| io::Error::other(format!("{name} cannot be read")))?;
+            if (!works_inside || base_game.is_archived(&name))
+                && base_game.read(&name).as_ref() == Some(&bytes)
+            {
+                self.shipped.insert(name.to_string());
+            } else {
+                self.insert(&name, bytes[..].into())?;
+            }
+        }
+        self.missing.extend(needs.missing.iter().map(BString::to_string));
+        if settings.deny_warnings && !self.missing.is_empty() {
+            let missing = Vec::from_iter(self.missing.iter().cloned()).join(", ");
+            return Err(io::Error::other(format!("warnings are denied, and these are missing: {missing}")));
+        }
+        Ok(())
+    }
+
+    /// Adds the map's own files, and says which game files they need.
+    fn add_map<'a>(&mut self, report: &Report, library: &'a Library) -> io::Result<Needs<'a>> {
+        let mut needs = Needs::new(library);
         let folder = if is_for_doom(report) { doom_folder(&report.map) } else { "maps/".into() };
         for output in report.outputs.iter().filter(|output| !has_extension(output, &["prt"])) {
             let (name, bytes) =
@@ -180,28 +246,7 @@ impl Contents {
                 self.insert(&[&folder, name].concat(), fs::read(&path)?.into())?;
             }
         }
-
-        let shipped = if shipped.is_empty() { &settings.bases } else { shipped };
-        let base_game = Library::open(shipped, shelf);
-        // The loose files of a mapper who works inside the game's own folder are not the game's.
-        let works_inside = places::lies_inside(&report.map, shipped);
-        for name in needs.files {
-            let bytes =
-                library.read(&name).ok_or_else(|| io::Error::other(format!("{name} cannot be read")))?;
-            if (!works_inside || base_game.is_archived(&name))
-                && base_game.read(&name).as_ref() == Some(&bytes)
-            {
-                self.shipped.insert(name.to_string());
-            } else {
-                self.insert(&name, bytes[..].into())?;
-            }
-        }
-        self.missing.extend(needs.missing.iter().map(BString::to_string));
-        if settings.deny_warnings && !self.missing.is_empty() {
-            let missing = Vec::from_iter(self.missing.iter().cloned()).join(", ");
-            return Err(io::Error::other(format!("warnings are denied, and these are missing: {missing}")));
-        }
-        Ok(())
+        Ok(needs)
     }
 
     fn insert(&mut self, name: &[u8], bytes: BString) -> io::Result<()> {

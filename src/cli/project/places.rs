@@ -14,6 +14,12 @@ pub fn lies_inside(map: &Path, folders: &[PathBuf]) -> bool {
     names.filter_map(|map| own_game_folder(&map)?.canonicalize().ok()).any(|own| places.contains(&own))
 }
 
+/// The real paths of those of `archives` that a search of `folders` would read.
+pub fn searched(archives: impl IntoIterator<Item = PathBuf>, folders: &[PathBuf]) -> Vec<PathBuf> {
+    let found = real_entries(folders, &["pk3", "pk4"]);
+    archives.into_iter().flat_map(|path| path.canonicalize()).filter(|real| found.contains(real)).collect()
+}
+
 fn real_entries(folders: &[PathBuf], extensions: &[&str]) -> BTreeSet<PathBuf> {
     let entries = BTreeSet::from_iter(folders).into_iter().flat_map(|folder| folder.read_dir()).flatten();
     let paths = entries.flatten().map(|entry| entry.path());
