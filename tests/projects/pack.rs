@@ -120,7 +120,7 @@ fn another_checkout_with_other_file_times_gives_the_same_archive() {
 fn no_archive_is_written_with_a_broken_map_or_a_denied_gap() {
     let desk = project(&["good"]);
     desk.game.write("maps/broken.map", "{ nonsense");
-    desk.run("pack --to all.pk3").expect(1);
+    desk.run("pack --to all.pk3").expect(1).says(&["the archive is not written: 1 map failed", "all.pk3"]);
     desk.game.write("maps/quiet.map", room("").key("music", "music/gone.wav").to_string());
     desk.run("pack --deny-warnings").expect(1).says(&["cannot-pack", "music/gone.wav"]);
     let written = ["all", "maps/broken", "maps/good", "maps/quiet"]

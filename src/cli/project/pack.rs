@@ -80,14 +80,16 @@ pub fn run(flags: &PackFlags, json: bool) -> Outcome {
         archives.entry(archive).or_default().push(report);
     }
     let (shelf, mut packed) = (Shelf::default().overlooking(&options.settings.replaced_archives), true);
-    for (archive, reports) in archives.iter().filter(|(_, reports)| reports.iter().all(|report| report.ok)) {
+    for (archive, reports) in &archives {
         let mut contents = Contents::default();
-        let written = reports
-            .iter()
-            .try_for_each(|report| {
-                contents.add(report, &options.settings.for_map(&report.map), &shipped, &shelf)
-            })
-            .and_then(|()| contents.write(archive));
+        let mut add =
+            |report: &&Report| contents.add(report, &options.settings.for_map(&report.map), &shipped, &shelf);
+        let written = match reports.iter().filter(|report| !report.ok).count() {
+            0 => reports.iter().try_for_each(&mut add).and_then(|()| contents.write(archive)),
+            // A map's own archive is among the outputs that its failure is said to keep.
+            _ if to.is_none() => continue,
+            failed => Err(io::Error::other(format!("{} failed", count(failed, "map")))),
+        };
         match written {
             Ok(()) => {
                 contents.describe(archive, json);
