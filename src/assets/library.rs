@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::image::{self, Image};
 use super::memo::Memo;
-use super::reads::{Input, Reads};
+use super::reads::{Input, Read, Reads};
 use super::search::{SearchPath, unreadable};
 use super::shader::{self, Definition, Scripts};
 use super::{Declaration, Material, Model, Shelf, model, mtr, name};
@@ -141,23 +141,33 @@ impl Library {
     /// Everything asked for so far.
     pub fn reads(&self) -> Reads {
         let asked = self.asked.lock().clone();
-        let inputs = asked.into_iter().map(|input| (input.clone(), self.state(&input))).collect();
-        Reads { scripts: self.scripts.id().into(), inputs }
+        let read = |input| Read {
+            state: self.state(&input),
+            supplier: self.supplier(&input).map(|file| (file.clone(), self.state(&Input::File(file)))),
+            input,
+        };
+        Reads { scripts: self.scripts.id().into(), inputs: asked.into_iter().map(read).collect() }
     }
 
     /// The files by which inputs read differently here. The inputs checked count for
     /// [`is_stale`](Self::is_stale) and [`folders`](Self::folders), but do not join [`reads`](Self::reads).
     pub fn differences(&self, reads: Reads) -> impl Iterator<Item = String> {
         let same_scripts = self.scripts.id() == reads.scripts;
-        let differs = move |(input, state): &(Input, [u8; 32])| match input {
+        let differs = move |Read { input, state, .. }: &Read| match input {
             Input::Shader(_) | Input::ShaderPlace(_) if same_scripts => false,
             _ => self.state(input) != *state,
         };
-        reads.inputs.into_iter().filter(differs).map(|(input, _)| self.supplier(&input))
+        reads.inputs.into_iter().filter(differs).map(|read| self.cause(read))
     }
 
-    /// The file that answers `input` now, or else the name that was asked for.
-    fn supplier(&self, input: &Input) -> String {
+    /// The file that used to answer, if it has changed or gone; or else the one that answers now.
+    fn cause(&self, Read { input, supplier, .. }: Read) -> String {
+        let former = supplier.filter(|(file, state)| self.state(&Input::File(file.clone())) != *state);
+        let file = former.map(|(file, _)| file).or_else(|| self.supplier(&input));
+        String::from_utf8_lossy(&file.unwrap_or(input.into_name())).into()
+    }
+
+    fn supplier(&self, input: &Input) -> Option<Vec<u8>> {
         let file = match input {
             Input::Image(name) | Input::HasImage(name) => {
                 image::find(&self.path, name).map(|files| files.name)
@@ -168,7 +178,7 @@ impl Library {
             Input::Declaration(name) => self.mtr_scripts().find(name).map(|(file, _)| file.clone()),
             Input::File(_) => None,
         };
-        file.map_or_else(|| input.name(), |file| file.to_string())
+        file.map(Vec::from)
     }
 
     fn state(&self, input: &Input) -> [u8; 32] {

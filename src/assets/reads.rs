@@ -6,19 +6,7 @@ use rkyv::rancor::Failure;
 use rkyv::util::AlignedVec;
 
 /// Something that a build can depend on. Names are folded.
-#[derive(
-    Clone,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
-    rkyv::Archive,
-    rkyv::Serialize,
-    rkyv::Deserialize,
-)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(super) enum Input {
     /// A file's content, or its absence.
     File(Vec<u8>),
@@ -35,35 +23,32 @@ pub(super) enum Input {
 }
 
 impl Input {
-    pub fn name(&self) -> String {
+    pub fn into_name(self) -> Vec<u8> {
         match self {
             Self::File(name)
             | Self::Image(name)
             | Self::HasImage(name)
             | Self::Shader(name)
             | Self::Declaration(name)
-            | Self::ShaderPlace(name) => String::from_utf8_lossy(name).into(),
+            | Self::ShaderPlace(name) => name,
         }
     }
 }
 
 /// The inputs of one build. Equal lookups of equal files give equal bytes, in whatever order they were made.
-#[derive(
-    Clone,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    serde::Serialize,
-    serde::Deserialize,
-    rkyv::Archive,
-    rkyv::Serialize,
-    rkyv::Deserialize,
-)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Reads {
     /// Covers all scripts. While it holds, no shader has changed and no script need be unpacked to see so.
     pub(super) scripts: [u8; 32],
-    pub(super) inputs: Vec<(Input, [u8; 32])>,
+    pub(super) inputs: Vec<Read>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub(super) struct Read {
+    pub input: Input,
+    pub state: [u8; 32],
+    /// The script or image that answered, and its own state. It only serves to name the cause of a change.
+    pub supplier: Option<(Vec<u8>, [u8; 32])>,
 }
 
 impl Reads {

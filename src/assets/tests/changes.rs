@@ -54,8 +54,8 @@ fn edited_deleted_and_shadowed_files_are_changes() {
     );
     assert_eq!(after_writing("z.pk3dir/textures/a/wall.tga", &other), changed("textures/a/wall.tga"));
     assert_eq!(after_writing("mod/textures/a/wall.tga", &other), changed("textures/a/wall.tga"));
-    assert_eq!(after(|game| fs::remove_file(game.path("m.pk3"))), changed("textures/a/wall"));
-    assert_eq!(after(|game| fs::remove_dir_all(game.path("textures"))), changed("textures/a/lamp"));
+    assert_eq!(after(|game| fs::remove_file(game.path("m.pk3"))), changed("textures/a/wall.tga"));
+    assert_eq!(after(|game| fs::remove_dir_all(game.path("textures"))), changed("textures/a/lamp.tga"));
 }
 
 #[test]
@@ -130,6 +130,7 @@ fn a_record_is_the_same_in_another_folder_and_survives_storage() {
 fn a_build_that_lost_an_archive_midway_does_not_pass_for_a_sound_one() {
     let game = game();
     let (library, archive) = (game.open(), fs::read(game.path("m.pk3")).unwrap());
+    library.list();
     game.pack("m.pk3", &[("textures/a/wall.tga", &tga(2, 2, [7; 3]))]);
     assert_eq!(codes(&library.material(b"textures/a/wall")), ["damaged-image"]);
     let restored = game.write("m.pk3", archive).open();
