@@ -196,8 +196,8 @@ impl MapBuilder {
         let steps = self.steps.insert(steps);
         let product = product.map_err(|Cancelled| Failure::Cancelled)??;
         if is_source {
-            shop.cached.keep_finished(&inputs, &product, self.publisher.stamper.clone());
             steps.keep_head_start();
+            shop.cached.keep_finished(&inputs, &product, self.publisher.stamper.clone());
         }
         Ok(Last { inputs, product, is_fetched: false })
     }

@@ -76,8 +76,11 @@ pub fn keep_light(shop: &Workshop, recipe: Recipe, source: &Arc<Vec<u8>>, rig: &
 }
 
 pub fn keep_bots(shop: &Workshop) {
+    let key = bots_key(&shop.cached);
+    // Outputs list what was sought, and their pack should not depend on whether the bot file was cached.
+    shop.cached.seek(BOTS, key);
     if is_worth_keeping(shop, "aas") {
-        let (key, builder) = (bots_key(&shop.cached), shop.recall(|memory| memory.aas.clone()));
+        let builder = shop.recall(|memory| memory.aas.clone());
         shop.cached.defer(Parcel::HeadStart, BOTS, move |_, batch| batch.add(key, &builder));
     }
 }

@@ -5,6 +5,7 @@ mod aas;
 mod areas;
 mod from_bsp;
 mod on_foot;
+mod previews;
 mod rides;
 mod warnings;
 

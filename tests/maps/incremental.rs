@@ -1,10 +1,12 @@
 //! Work follows the edit, and the result is still a clean build's, byte for byte.
 
+use std::path::Path;
 use std::time::Duration;
 
 use hotbrush::{Compiler, Event, MapBuilder, Profile, Report, Request, Target};
 
 use super::edits::{Edit, Level};
+use crate::desk::{Desk, Run};
 use crate::support::*;
 
 /// A level, and a builder that has followed every edit to it.
@@ -117,6 +119,32 @@ fn random_edits_give_a_clean_build_s_bytes_in_the_other_profiles() {
 fn random_edits_give_a_clean_build_s_bytes_for_the_other_targets() {
     edit_for(Target::Doom3, 5, Profile::Default, Edit::ALL.len());
     edit_for(Target::Quake4, 6, Profile::Default, Edit::ALL.len());
+}
+
+/// Only a push keeps a head start of a map this small.
+#[test]
+fn random_edits_on_new_machines_give_a_clean_build_s_bytes() {
+    for (seed, profile, steps) in [(7, "default", Edit::ALL.len()), (8, "release", 4)] {
+        let (desk, mut level, mut edits) = (Desk::new(), Level::new(seed), Edit::ALL);
+        level.random.shuffle(&mut edits);
+        let remote = url::Url::from_directory_path(desk.game.path("remote")).unwrap();
+        let build = |map: &Path, out: &str, flags: &str| {
+            let flags = format!("build --json --no-daemon --profile {profile} --out {out} {flags}");
+            let report = Run::of(desk.command(&flags).arg(map)).reports().remove(0);
+            (Outputs::beside(&desk.game.path(out).join("test")), report)
+        };
+        let (map, mut resumed) = (level.game.map_file("map"), 0);
+        assert!(build(&map, "first", &format!("--remote {remote} --push")).1.ok);
+        for (step, &edit) in edits[..steps].iter().enumerate().filter(|(_, edit)| **edit != Edit::Leak) {
+            level.apply(edit);
+            let (got, report) = build(&map, "got", &format!("--remote {remote} --cache cache{step}"));
+            let (expected, clean) = build(&map, "clean", "--no-cache");
+            assert!(clean.ok, "{:#?}", clean.diagnostics);
+            assert_eq!((got, report.diagnostics), (expected, clean.diagnostics), "{:?}", &edits[..=step]);
+            resumed += usize::from(report.stages["light"].reused > 0);
+        }
+        assert!(resumed > 0);
+    }
 }
 
 #[test]

@@ -264,9 +264,9 @@ fn an_absent_or_silent_remote_is_one_warning() {
 fn an_edit_in_a_second_checkout_reuses_the_stages_that_it_leaves_alone() {
     let folder = TempDir::new().unwrap();
     let remote = Remote::new(Kind::Folder, &folder);
-    let [first, second] = [0, 16].map(|x| {
+    let [first, second] = [48, 64].map(|x| {
         let desk = project(&[]);
-        desk.game.save(&room("").with(Brush::cuboid([x, 0, 0], [x + 16; 3]).detail()));
+        desk.game.save(&room("").with(Brush::cuboid([x, 64, 0], [x + 16, 80, 16]).detail()));
         desk
     });
     remote.build(&first, "--push");
@@ -274,8 +274,33 @@ fn an_edit_in_a_second_checkout_reuses_the_stages_that_it_leaves_alone() {
     let run = remote.build(&second, "--no-daemon");
     let vis = run.reports()[0].stages["vis"];
     assert!(vis.computed == 0 && vis.reused > 0, "{vis:?}");
-    assert!(run.reports()[0].stages["light"].reused > 0);
+    assert!(["light", "aas"].iter().all(|&stage| run.reports()[0].stages[stage].reused > 0), "{run:?}");
     assert_eq!(outputs(&run), outputs(&second.run("build --json --no-cache --out clean").expect(0)));
+}
+
+#[test]
+fn a_push_restores_any_one_object_that_outputs_need() {
+    let (first, folder) = (project(&["a"]), TempDir::new().unwrap());
+    let remote = Remote::new(Kind::Folder, &folder);
+    let good = remote.build(&first, "--push --no-daemon");
+    for object in remote.objects().into_keys() {
+        fs::remove_file(format!("{}/{}/{object}", remote.address, remote.prefix)).unwrap();
+        remote.build(&first, "--push --no-daemon");
+        let second = project(&["a"]);
+        let run = remote.build(&second, "--no-daemon");
+        assert_eq!((compiled(&run), outputs(&run)), (Vec::new(), outputs(&good)), "without {object}");
+    }
+}
+
+#[test]
+fn a_daemon_pushes_a_build_that_its_disk_cache_has_lost() {
+    let (first, folder) = (project(&MAPS), TempDir::new().unwrap());
+    let remote = Remote::new(Kind::Folder, &folder);
+    let good = remote.build(&first, "--push");
+    fs::remove_dir_all(format!("{}/{}", remote.address, remote.prefix)).unwrap();
+    first.run("cache gc --cache-limit 0").expect(0);
+    remote.build(&first, "--push");
+    assert_serves(&remote, "--no-daemon", &good);
 }
 
 #[test]

@@ -242,7 +242,7 @@ impl<R: Read> Read for Arriving<R> {
 
 type Unpack = fn(&mut dyn Read, PackName) -> Result<Vec<u8>, PackError>;
 
-/// Nothing past the header is inflated unless that is the header of this pack, and nothing past the length in it.
+/// Nothing past the header is decompressed unless that is the header of this pack, and nothing past the length in it.
 fn unpack(mut decoder: impl Read, name: PackName) -> Result<Vec<u8>, PackError> {
     let mut header = [0; HEADER_BYTES];
     decoder.read_exact(&mut header)?;
