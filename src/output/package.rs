@@ -10,6 +10,7 @@ use bstr::{BString, ByteSlice};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
+use crate::assets::standin::GRID;
 use crate::assets::{Needs, is_safe_name};
 use crate::source::{Keys, Reader};
 
@@ -100,6 +101,13 @@ pub fn members(archive: &[u8]) -> io::Result<Vec<(BString, BString)>> {
         members.extend((name != "scripts/shaderlist.txt").then_some((name, bytes.into())));
     }
     Ok(members)
+}
+
+/// Whether the file with this folded `name` is a compiled map's, or a stand-in's.
+pub fn is_made_by_a_build(name: &[u8]) -> bool {
+    let is_output = [".bsp", ".aas", ".proc", ".cm"].iter().any(|ending| name.ends_with_str(ending));
+    let stand_ins = ["scripts/standins_", "materials/standins_", GRID];
+    (is_output && name.starts_with(b"maps/")) || stand_ins.iter().any(|start| name.starts_with_str(start))
 }
 
 /// Writes a zip whose bytes depend on nothing but the names and contents of `files`.

@@ -124,8 +124,15 @@ fn a_pk4_holds_all_that_a_material_names() {
 fn a_pk4_keeps_a_maps_folder_and_holds_its_script_and_navigation() {
     let desk = mod_project();
     desk.game.write("maps/game/mp/depot.map", cell("textures/other/wall"));
-    for name in ["depot.script", "depot.aas48", "Depot.aas_guardian", "depot.aas", "depot.bak", "yard.script"]
-    {
+    for name in [
+        "depot.script",
+        "depot.aas48",
+        "Depot.aas_guardian",
+        "depot.aas",
+        "depot.bak",
+        "depot.aas48~",
+        "yard.script",
+    ] {
         desk.game.write(&format!("maps/game/mp/{name}"), name);
     }
     let answer = packed(&desk, "maps/game --out out");

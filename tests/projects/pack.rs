@@ -216,11 +216,38 @@ fn an_archive_in_a_game_folder_is_no_source_for_the_next() {
 }
 
 #[test]
-fn an_archive_that_holds_the_only_copy_of_a_file_is_not_replaced() {
+fn nothing_is_written_if_a_replaced_archive_holds_the_only_copy_of_a_file() {
+    for name in
+        ["textures/test/wall.tga", "scripts/mod.shader", "levelshots/arena.tga", "scripts/arena.arena"]
+    {
+        for flags in ["--to arena.pk3", "--out ."] {
+            let desk = mod_project();
+            packed(&desk, flags);
+            let files =
+                || ["arena.pk3", "arena.bsp", "maps/arena.bsp"].map(|it| fs::read(desk.game.path(it)).ok());
+            let before = files();
+            fs::remove_file(desk.game.path(name)).unwrap();
+            desk.game.write("maps/another.map", room("").to_string());
+            let run = desk.run(&format!("pack --stages bsp {flags}")).expect(1);
+            run.says(&["cannot-pack", &format!("the only copy of {name} is in arena.pk3")]);
+            assert!(files() == before && !desk.game.path("another.pk3").exists(), "{name} {flags}");
+        }
+    }
+}
+
+#[test]
+fn what_a_build_makes_is_no_loss() {
+    let desk = project(&["gone"]);
+    desk.game.write("maps/yard.map", cod4::yard("", ""));
+    packed(&desk, "--to all.pk3 --out built");
+    fs::remove_file(desk.game.path("maps/gone.map")).unwrap();
+    assert_eq!(packed(&desk, "--to all.pk3 --out built")["files"][0], "maps/yard.bsp");
+}
+
+#[test]
+fn a_pk4_of_a_quake3_map_s_name_still_supplies_its_files() {
     let desk = project(&["a"]);
-    packed(&desk, "--to a.pk3");
-    let before = fs::read(desk.game.path("a.pk3")).unwrap();
+    packed(&desk, "--to a.pk4");
     fs::remove_file(desk.game.path("textures/test/wall.tga")).unwrap();
-    desk.run("pack --stages bsp --to a.pk3").expect(1).says(&["the only copy of textures/test/wall"]);
-    assert!(fs::read(desk.game.path("a.pk3")).unwrap() == before);
+    assert_eq!(packed(&desk, "--out .")["files"], listed("maps/a.bsp textures/test/wall.tga"));
 }

@@ -1,7 +1,7 @@
 //! `pack`: builds maps, and puts their outputs and the game files that they need into archives.
 //!
 //! An archive may go into a game folder. Its earlier version would then beat the loose files that it was made from, so
-//! the builds and the packing both overlook it.
+//! the builds and the packing both overlook it. Nothing is built or written if that would lose a game file.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::places;
 use crate::assets::{Library, Needs, Shelf};
-use crate::build::{Report, Settings, game_folders, own_game_folder};
+use crate::build::{Recipe, Report, Settings, Target, game_folders, own_game_folder, read};
 use crate::cli::arguments::BuildFlags;
 use crate::cli::compile::{execute, maps_to_build};
 use crate::cli::options::Context;
@@ -65,19 +65,19 @@ pub fn run(flags: &PackFlags, json: bool) -> Outcome {
     let to = flags.to.as_ref().map(|to| context.resolve(to));
     let folders: Vec<_> =
         maps.iter().flat_map(|map| game_folders(map, &options.settings.for_map(map).bases)).collect();
-    // Which kind a map gets is known only once it is built.
-    let candidates =
-        maps.iter().flat_map(|map| ["pk3", "pk4"].map(|kind| beside_outputs(map, &options.settings, kind)));
-    let candidates = to.clone().map_or_else(|| candidates.collect(), |to| vec![to]);
-    options.settings.replaced_archives = places::searched(candidates, &[&folders[..], &shipped].concat());
+    let destination = |map: &PathBuf| to.clone().unwrap_or_else(|| beside_outputs(map, &options.settings));
+    let destinations: BTreeMap<_, _> = maps.iter().map(|map| (map.clone(), destination(map))).collect();
+    let searched = [&folders[..], &shipped].concat();
+    options.settings.replaced_archives = places::searched(destinations.values().cloned(), &searched);
+    if let Err(error) = check_for_loss(&options.settings.replaced_archives, &searched, &maps) {
+        return Err(Failure::fault(Diagnostic::error("cannot-pack", format!("nothing is written: {error}"))));
+    }
     let mut reporter = Reporter::new(json, false);
     execute(Task::Build { maps, settings: options.settings.clone() }, options.daemon, &mut reporter)?;
 
     let mut archives = BTreeMap::<_, Vec<_>>::new();
     for report in &reporter.reports {
-        let kind = if is_for_doom(report) { "pk4" } else { "pk3" };
-        let archive = to.clone().unwrap_or_else(|| beside_outputs(&report.map, &options.settings, kind));
-        archives.entry(archive).or_default().push(report);
+        archives.entry(&destinations[&report.map]).or_default().push(report);
     }
     let (shelf, mut packed) = (Shelf::default().overlooking(&options.settings.replaced_archives), true);
     for (archive, reports) in &archives {
@@ -105,9 +105,41 @@ pub fn run(flags: &PackFlags, json: bool) -> Outcome {
     Ok(packed && reporter.reports.iter().all(|report| report.ok))
 }
 
-fn beside_outputs(map: &Path, settings: &Settings, extension: &str) -> PathBuf {
-    let moved = settings.for_map(map).out.map(|out| out.join(map.file_name().unwrap_or_default()));
-    moved.as_deref().unwrap_or(map).with_extension(extension)
+fn beside_outputs(map: &Path, settings: &Settings) -> PathBuf {
+    let settings = settings.for_map(map);
+    // The build says why a source cannot be read.
+    let target = Recipe::for_source(&settings, &read(map).unwrap_or_default()).target;
+    let moved = settings.out.map(|out| out.join(map.file_name().unwrap_or_default()));
+    moved.as_deref().unwrap_or(map).with_extension(if target == Target::Quake3 { "pk3" } else { "pk4" })
+}
+
+/// Fails if one of the `replaced` archives holds a game file that `folders` have nowhere else. Whether `maps` need it
+/// cannot be told: without a shader's script or a levelshot, say, a map builds and packs as if it had none.
+fn check_for_loss(replaced: &[PathBuf], folders: &[PathBuf], maps: &[PathBuf]) -> io::Result<()> {
+    let folders = Vec::from_iter(BTreeSet::from_iter(folders.iter().cloned()));
+    let elsewhere = Library::open(&folders, &Shelf::default().overlooking(replaced));
+    // A pk4 files these under `maps/`, wherever they lie.
+    let sources =
+        || maps.iter().flat_map(|map| doom_companions(map).into_iter().flatten().chain([map.clone()]));
+    let is_source = |name: &[u8]| {
+        let own = name.rsplit_str("/").next().unwrap_or(name);
+        sources()
+            .any(|path| path.file_name().is_some_and(|its| own.eq_ignore_ascii_case(its.as_encoded_bytes())))
+    };
+    for archive in replaced {
+        let lacked = elsewhere.lacked_members(archive);
+        let mut lost = lacked.iter().filter(|name| !package::is_made_by_a_build(name) && !is_source(name));
+        if let Some(name) = lost.next() {
+            let more = Some(lost.count()).filter(|&more| more > 0);
+            return Err(io::Error::other(format!(
+                "the only copy of {}{} is in {}, which would be replaced; unpack that, or remove it",
+                printable(&name.to_string()),
+                more.map(|more| format!(", and of {},", count(more, "other file"))).unwrap_or_default(),
+                short_path(archive),
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn warn_if_searched(archive: &Path, game_folders: &[PathBuf]) {
@@ -134,7 +166,9 @@ fn doom_folder(map: &Path) -> Vec<u8> {
 fn doom_companions(map: &Path) -> io::Result<Vec<PathBuf>> {
     let is_companion = |path: &PathBuf| {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        matches!(extension.as_encoded_bytes(), b"script" | [b'a', b'a', b's', _, ..])
+        let size = extension.as_encoded_bytes().strip_prefix(b"aas").filter(|size| !size.is_empty());
+        let is_plain = |size: &[u8]| size.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        (extension == "script" || size.is_some_and(is_plain))
             && path.file_stem().zip(map.file_stem()).is_some_and(|(its, own)| its.eq_ignore_ascii_case(own))
             && path.is_file()
     };
@@ -155,6 +189,7 @@ pub fn compiled(
     let folders = game_folders(bsp, &settings.bases);
     let settings =
         &Settings { replaced_archives: places::searched([archive.to_owned()], &folders), ..settings.clone() };
+    check_for_loss(&settings.replaced_archives, &folders, &[])?;
     let mut contents = Contents::default();
     contents.add(
         &Report { map: bsp.to_owned(), outputs, ..Report::default() },
@@ -176,19 +211,8 @@ impl Contents {
         shipped: &[PathBuf],
         shelf: &Shelf,
     ) -> io::Result<()> {
-        let folders = game_folders(&report.map, &settings.bases);
-        let library = Library::open(&folders, shelf);
+        let library = Library::open(&game_folders(&report.map, &settings.bases), shelf);
         let needs = self.add_map(report, &library)?;
-        if !needs.missing.is_empty() && !settings.replaced_archives.is_empty() {
-            let with_replaced = Library::open(&folders, &shelf.overlooking(&[]));
-            let missing_anyway = Self::default().add_map(report, &with_replaced)?.missing;
-            if let Some(name) = needs.missing.difference(&missing_anyway).next() {
-                return Err(io::Error::other(format!(
-                    "the only copy of {name} is in an archive that would be replaced; unpack that, or remove it"
-                )));
-            }
-        }
-
         let shipped = if shipped.is_empty() { &settings.bases } else { shipped };
         let base_game = Library::open(shipped, shelf);
         // The loose files of a mapper who works inside the game's own folder are not the game's.
