@@ -133,9 +133,10 @@ fn a_fault_of_the_node_fails_the_job_and_is_not_compiled_here() {
         fs::set_permissions(desk.game.path(&path), fs::Permissions::from_mode(0o755)).unwrap();
     }
     let after_a_job_with = |code: &str| {
+        let (ok, severity) = if code == "missing-base" { (true, "warning") } else { (false, "error") };
         let report = serde_json::json!({
-            "map": "a.map", "ok": false, "finished": true, "outputs": [], "stages": {}, "ms": 0,
-            "diagnostics": [{ "severity": "error", "code": code, "message": "the reason" }],
+            "map": "a.map", "ok": ok, "finished": true, "outputs": [], "stages": {}, "ms": 0,
+            "diagnostics": [{ "severity": severity, "code": code, "message": "the reason" }],
         });
         let mut command = desk.command("build --json --no-daemon --stages bsp --executor slurm --push");
         command.arg(format!("--remote=file://{}", remote.path().display()));

@@ -21,7 +21,7 @@ use crate::cli::{Failure, Outcome, diagnostics};
 use crate::daemon::Task;
 use crate::support::Diagnostic;
 
-/// Problems that tell of the machine that a build ran on, and not of its map.
+/// Problems that tell of the machine that a build ran on, and not of its map. One is a mere warning.
 const NODE_FAULTS: [&str; 5] =
     ["unreadable-source", "missing-base", "unwritable-output", "no-threads", "internal-error"];
 
@@ -70,10 +70,10 @@ fn run_jobs(
         let file = |extension| folder.path().join(format!("{index}.{extension}"));
         let report =
             fs::read(file("json")).ok().and_then(|line| serde_json::from_slice::<Report>(&line).ok());
-        let failure = report.as_ref().filter(|report| !report.ok);
-        let node_fault = failure.and_then(node_fault);
+        let has_failed = report.as_ref().is_some_and(|report| !report.ok);
+        let node_fault = report.as_ref().and_then(node_fault);
         // A map's own errors come early in a build, so meeting them again here is quick, and leaves a leak's trail.
-        if (failure.is_some() && node_fault.is_none()) || !is_wanted(compiler, map, settings)? {
+        if (has_failed && node_fault.is_none()) || !is_wanted(compiler, map, settings)? {
             continue;
         }
         let what = match (node_fault, &report) {
