@@ -140,8 +140,8 @@ impl Scene {
     pub fn names(&self) -> FxHashSet<Digest> {
         let mut names = FxHashSet::<&[u8]>::default();
         for Entity { keys, primitives, place, .. } in &self.entities {
-            let values = keys.pairs().iter().map(|(_, value)| &value[..]);
-            names.extend(values.filter(|value| value.iter().any(|byte| matches!(byte, b'/' | b'\\'))));
+            let naming = keys.pairs().iter().filter(|(key, value)| may_name_a_file(key, value));
+            names.extend(naming.map(|(_, value)| &value[..]));
             names.extend(place.iter().flat_map(|place| &place.file).map(String::as_bytes));
             let mut last = None;
             let shaders = primitives.iter().flat_map(|it| it.shape.shaders()).map(|name| &name[..]);
@@ -166,4 +166,11 @@ impl Scene {
         problem.position = problem.position.or(source.keys.vector("origin").map(Into::into));
         problem.on_line(line)
     }
+}
+
+/// A name has a slash, unless its file lies at the top of the game folder: then only its key tells.
+fn may_name_a_file(key: &[u8], value: &[u8]) -> bool {
+    let holds = |word: &&str| key.windows(word.len()).any(|run| run.eq_ignore_ascii_case(word.as_bytes()));
+    value.iter().any(|byte| matches!(byte, b'/' | b'\\'))
+        || ["model", "skin", "map", "shader", "texture"].iter().any(holds)
 }

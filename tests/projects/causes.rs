@@ -75,6 +75,34 @@ fn a_changed_or_shadowed_file_rebuilds_only_its_users() {
 }
 
 #[test]
+fn a_deleted_file_is_named_and_not_the_one_that_it_shadowed() {
+    let desk = mod_project();
+    desk.game.write("scripts/mine.shader", GLOW.replace("300", "100"));
+    desk.run("build").expect(0);
+    for (path, name) in [("scripts/mine.shader", "mine"), ("base/scripts/lamps.shader", "lamps")] {
+        std::fs::remove_file(desk.game.path(path)).unwrap();
+        assert_rebuilds(&desk, "", "shader", &format!("scripts/{name}.shader"));
+    }
+}
+
+#[test]
+fn a_file_that_a_map_has_stopped_using_no_longer_rebuilds_it() {
+    let tiled = |message| room(message).faces(Side::Top, "test/tiles");
+    // A push always leaves a head start, which is the earlier source.
+    for flags in ["", "--no-daemon"] {
+        let (desk, remote) = (project(&[]), tempfile::tempdir().unwrap());
+        let url = url::Url::from_directory_path(remote.path()).unwrap();
+        let build = || desk.run(&format!("build --json --remote {url} --push {flags}")).expect(0);
+        desk.game.image("textures/test/tiles", |_, _| [255; 4]).save(&tiled(""));
+        build();
+        desk.game.save(&room(""));
+        assert_eq!(compiled(&build()), ["test"]);
+        desk.game.image_sized("textures/test/tiles", [16, 8], |_, _| [255; 4]);
+        assert_eq!(forecast(&desk, ""), [Value::Null; 0], "{flags}");
+    }
+}
+
+#[test]
 fn a_dry_run_writes_nothing_and_tells_the_other_causes() {
     let desk = project(&["a"]);
     assert_eq!(forecast(&desk, ""), [json!(["a", "new", null])]);
@@ -106,4 +134,16 @@ fn a_changed_or_shadowed_prefab_rebuilds_only_its_users() {
         let cached = desk.run("build --json --no-daemon --out again").expect(0);
         assert!(compiled(&cached).is_empty() && outputs(&cached).contains_key("yard.standins.pk3"));
     }
+}
+
+#[test]
+fn nor_does_one_at_the_top_of_the_game_folder() {
+    let desk = project(&[]);
+    let model = Entity::new("misc_model").key("model", "box.md3").at([32, 32, 32]);
+    desk.game.write("box.md3", cube(8)).save(&room("").with(model));
+    desk.build("");
+    desk.game.save(&room(""));
+    desk.build("");
+    desk.game.write("box.md3", cube(16));
+    assert_eq!(forecast(&desk, ""), [Value::Null; 0]);
 }
