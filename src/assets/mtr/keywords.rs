@@ -13,7 +13,9 @@ const FLAGS: &str = "slick collision noimpact nodamage ladder nosteps metal ston
     unsmoothedtangents mikktspace origin bounce notfix sky needcurrentrender islightgemsurf lod1 lod2 lod3 lod4 \
     persistentlod nodrop forceinteractions interactionseparator cubiclight frobstage_none";
 /// The same, with arguments up to the end of the line.
-const LINES: &str = "description polygonoffset spectrum decalinfo renderbump renderbumpflat stereoeye materialtype \
+const LINES: &str = "renderbump renderbumpflat";
+/// The same, with arguments after which the line may go on.
+const SETTINGS: &str = "description polygonoffset spectrum decalinfo stereoeye materialtype \
     materialimage portalimage portaldistancenear portaldistancefar fogalpha ambientrimcolor parallaxmap \
     lightambientdiffuse lightambientspecular frobstage_texture frobstage_diffuse";
 /// Each stands for a stage that takes light.
@@ -118,7 +120,7 @@ impl Draft {
                 if is_among("sprite tube flare", &words.argument().unwrap_or_default().to_ascii_lowercase()) {
                     self.shadowless(Qualities::TWO_SIDED);
                 }
-                while words.argument().is_some() {}
+                skip_to_keyword(words);
             }
             b"lightfalloffimage" => skip_image(words),
             _ if is_among(LIT_STAGES, keyword) => {
@@ -128,6 +130,10 @@ impl Draft {
             }
             _ if keyword.starts_with(b"qer_") || is_among(LINES, keyword) => {
                 while words.argument().is_some() {}
+            }
+            _ if is_among(SETTINGS, keyword) => {
+                words.argument();
+                skip_to_keyword(words);
             }
             _ => match Contents::named(keyword) {
                 Some(contents) => self.contents |= contents,
@@ -183,6 +189,15 @@ impl Draft {
             self.qualities |= Qualities::DRAWN;
         }
         Declaration::new(name, self.contents, self.qualities)
+    }
+}
+
+/// Goes to the next keyword, or to the end of the line.
+fn skip_to_keyword(words: &mut Lexer) {
+    let is_keyword =
+        |word: &[u8]| Draft::default().keyword(&word.to_ascii_lowercase(), &mut Lexer::default());
+    while words.clone().argument().is_some_and(|word| !is_keyword(word)) {
+        words.argument();
     }
 }
 

@@ -15,7 +15,7 @@ use crate::assets::{name, text};
 use crate::support::{Diagnostic, Severity};
 
 /// Words, quoted strings, and the signs `{ } ( ) ,` which need no space around them.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Lexer<'a> {
     text: &'a [u8],
     at: usize,

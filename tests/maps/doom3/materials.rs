@@ -19,6 +19,8 @@ fn keywords_and_stages_decide_what_fills_seals_and_is_drawn() {
         ("forceOpaque noShadows", "solid,opaque", true, false),
         ("water { blend blend }", "water", false, true),
         ("nonsolid aassolid monsterclip", "monsterclip,aas_solid", false, false),
+        ("description \"wet stone\" polygonOffset 1 water { blend blend }", "water", false, true),
+        ("decalInfo 5 1 ( 1 1 1 1 ) ( 0 0 0 0 ) deform expand 2 * time nonsolid", "", false, false),
         ("GLASS_MACRO diffusemap a", "solid", false, true),
         ("DECAL_MACRO { blend filter }", "", false, true),
     ] {
