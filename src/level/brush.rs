@@ -57,10 +57,13 @@ pub(super) fn prepare(
         let contents =
             materials[..materials.len() - overlooked].iter().map(|material| material.contents).collect();
         let seals = materials[overlooked..].iter().all(|material| material.is(Qualities::SEALS));
-        let is_portal = |face: &Face| face.material.is(Qualities::PORTAL);
-        let seals = seals && !faces.iter().any(is_portal) && !written.iter().any(|face| face.detail);
-        let sides = faces.iter().map(|face| (face.plane, face.winding.clone(), is_portal(face)));
-        let wall = (seals || faces.iter().any(is_portal)).then(|| Wall::new(sides, seals));
+        // The engine too makes one portal of a brush, however many of its faces ask. Here it is the first largest.
+        let portals = faces.iter().rev().filter(|face| face.material.is(Qualities::PORTAL));
+        let portal =
+            portals.max_by(|a, b| a.winding.area().total_cmp(&b.winding.area())).map(|face| face.plane);
+        let seals = seals && portal.is_none() && !written.iter().any(|face| face.detail);
+        let sides = faces.iter().map(|face| (face.plane, face.winding.clone(), portal == Some(face.plane)));
+        let wall = (seals || portal.is_some()).then(|| Wall::new(sides, seals));
         Piece { faces, volume: Some(Volume { contents, seals, wall }), meshes: Vec::new() }
     });
     Prepared::new(piece.and_then(|piece| piece.into_item(source)), "degenerate-brush", "a brush")

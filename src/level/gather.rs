@@ -76,6 +76,7 @@ impl Gatherer {
             return Err(scene.locate(Diagnostic::error("limit", message), entity, None));
         }
         problems.extend(owned[1..].iter().filter_map(|&(entity, _)| survey.misnamed(entity)));
+        problems.extend(survey.namesakes());
         let id = |(_, prepared): &(&Job, &Arc<Prepared>)| {
             prepared.piece.as_ref().map(|piece| piece.id).unwrap_or_default()
         };
@@ -228,6 +229,18 @@ impl<'a> Survey<'a> {
             );
             self.scene.locate(warning.hint("give its `name` and `model` keys the same value"), entity, None)
         })
+    }
+
+    fn namesakes(&self) -> Vec<Diagnostic> {
+        let mut taken = FxHashSet::default();
+        let warning = |&entity: &usize| {
+            let name =
+                self.keys(entity).get("name").filter(|name| !taken.insert(name.to_ascii_lowercase()))?;
+            let warning =
+                Diagnostic::warning("duplicate-name", format!("an earlier entity is named `{name}` too"));
+            Some(self.scene.locate(warning.hint("the game stops at the second; rename one"), entity, None))
+        };
+        self.kept.iter().filter(|_| self.is_native).filter_map(warning).collect()
     }
 
     /// What a light's material says, if it has one that is defined.

@@ -46,7 +46,11 @@ pub fn convert(
     }
     let keeps_names = from == to || (from.is_doom() && to.is_doom());
     if !keeps_names && from != Dialect::Quake3 {
+        if from.is_doom() {
+            scene.recast(|class| lost.add("entities", class));
+        }
         scene = Importer::default().import(&scene, from, &imports.translations, to != Dialect::Reflex)?;
+        scene.entities.retain(|it| it.keys.class() != "func_group" || !it.primitives.is_empty());
     }
     let mut fitter = Fitter { to, library, lost: &mut lost };
     scene.entities.iter_mut().enumerate().for_each(|(at, entity)| fitter.entity(entity, at == 0));

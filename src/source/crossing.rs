@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use bstr::{BStr, ByteSlice};
-use glam::{DVec3, EulerRot};
+use glam::{DAffine3, DMat3, DVec3, EulerRot};
 
-use super::{Entity, Keys, Scene, spell};
+use super::placement::{moved_shape, turn};
+use super::{Entity, Keys, Primitive, Scene, spell};
 
 /// Doom 3 puts a player's origin at the feet, and Quake 3 this far above them, in units.
 const PLAYER_LIFT: f64 = 24.0;
@@ -13,60 +14,104 @@ const PLAYER_LIFT: f64 = 24.0;
 const BRIGHTNESS: f64 = 160.0;
 const PLAIN_REACH: f64 = 150.0;
 const USUAL_RADIUS: f64 = 300.0;
+/// Editors write a `rotation` with few digits, so it is this far from rigid.
+const MATRIX_NOISE: f64 = 0.01;
 const MODEL_ENDINGS: [&str; 4] = [".ase", ".lwo", ".md3", ".obj"];
 
 impl Scene {
+    /// For a build.
     pub fn with_quake3_entities(mut self) -> Self {
-        for entity in self.entities.iter_mut().skip(1) {
-            if let Some(keys) = translated(entity) {
+        self.recast(|_| {});
+        for entity in self.entities.iter_mut().skip(1).filter(|entity| entity.primitives.is_empty()) {
+            if let Some(keys) = translated(&entity.keys) {
                 entity.keys = Arc::new(keys);
             }
         }
         self
     }
+
+    /// What a build and a conversion have in common. An entity that is `left_out` becomes an empty group, which
+    /// leaves no trace.
+    pub(super) fn recast(&mut self, mut left_out: impl FnMut(&BStr)) {
+        for entity in self.entities.iter_mut().skip(1) {
+            let keys = match entity.primitives.is_empty() {
+                true => point_keys(&entity.keys),
+                false => Some(turn_brushes(entity)),
+            };
+            entity.keys = Arc::new(keys.unwrap_or_else(|| {
+                left_out(entity.keys.class());
+                bare("func_group")
+            }));
+        }
+    }
+}
+
+/// Whether Quake 3 stops at an entity of this class that has no brushes.
+pub(super) fn needs_brushes(class: &[u8]) -> bool {
+    (class.starts_with(b"func_") || class.starts_with(b"trigger_"))
+        && !matches!(class, b"func_group" | b"func_timer" | b"trigger_always")
+}
+
+fn bare(class: &str) -> Keys {
+    Keys::default().with("classname", class)
+}
+
+fn placed(class: &str, keys: &Keys) -> Keys {
+    bare(class).with("origin", spell(keys.origin().to_array()))
+}
+
+/// `None` if Quake 3 cannot have it.
+fn point_keys(keys: &Keys) -> Option<Keys> {
+    // Every entity floods in Quake 3, and these may lie outside the map.
+    if keys.get("origin").is_none() || keys.get("noFlood light_start").is_some() {
+        return None;
+    }
+    let (yaw, pitch, roll) = keys.rotation("rotation").to_euler(EulerRot::ZYX);
+    let angles = || spell([pitch, yaw, roll].map(f64::to_degrees));
+    if needs_brushes(keys.class()) {
+        let is_readable =
+            |model: &&BStr| MODEL_ENDINGS.iter().any(|end| model.to_ascii_lowercase().ends_with_str(end));
+        let model = keys.get("model").filter(is_readable)?;
+        return Some(placed("misc_model", keys).with("model", model).with("angles", angles()));
+    }
+    let is_turned = keys.get("rotation").is_some();
+    Some(if is_turned { keys.without("rotation angle").with("angles", angles()) } else { keys.clone() })
+}
+
+/// Doom 3 turns an entity's brushes as it spawns. Quake 3 does not, and takes an angle for the way that a door moves.
+fn turn_brushes(Entity { keys, primitives, .. }: &mut Entity) -> Keys {
+    if keys.class() == "func_group" {
+        // Quake 3 would put its brushes in the world without moving them.
+        return if keys.origin() == DVec3::ZERO {
+            Keys::clone(keys)
+        } else {
+            keys.with("classname", "func_static")
+        };
+    }
+    let rotation = if keys.get("rotation").is_some() {
+        keys.rotation("rotation")
+    } else {
+        turn(DVec3::Y * keys.number("angle").unwrap_or(0.0))
+    };
+    let is_rigid = (rotation * rotation.transpose()).abs_diff_eq(DMat3::IDENTITY, MATRIX_NOISE);
+    if rotation != DMat3::IDENTITY && is_rigid && rotation.determinant() > 0.0 {
+        let motion = DAffine3::from_mat3(rotation);
+        primitives.iter_mut().for_each(|it| *it = Primitive::new(moved_shape(&it.shape, &motion), it.line));
+    }
+    let upright = keys.without("rotation angle movedir");
+    keys.get("movedir angle").map_or(upright.clone(), |way| upright.with("angle", way))
 }
 
 /// `None` if it can stay as it is.
-fn translated(Entity { keys, primitives, .. }: &Entity) -> Option<Keys> {
-    let class = keys.class();
-    if !primitives.is_empty() {
-        // Quake 3 would put its brushes in the world without moving them.
-        let is_moved = class == "func_group" && keys.origin() != DVec3::ZERO;
-        return is_moved.then(|| keys.with("classname", "func_static"));
+fn translated(keys: &Keys) -> Option<Keys> {
+    if keys.class() == "light" {
+        let radius = keys.vector("light_radius").map(DVec3::max_element).or(keys.number("light"));
+        let fade = PLAIN_REACH / radius.unwrap_or(USUAL_RADIUS).max(1.0);
+        let light = placed("light", keys).with("spawnflags", "1").with("light", BRIGHTNESS.to_string());
+        return Some(
+            light.with("fade", fade.to_string()).with("_color", keys.get("_color").unwrap_or("1 1 1".into())),
+        );
     }
-    let bare = |class: &str| Keys::default().with("classname", class);
-    let placed = |class: &str| bare(class).with("origin", spell(keys.origin().to_array()));
-    // The game stops at one of these that has no brushes.
-    let needs_brushes = class.starts_with(b"func_") || class.starts_with(b"trigger_");
-    let is_readable =
-        |model: &&BStr| MODEL_ENDINGS.iter().any(|end| model.to_ascii_lowercase().ends_with_str(end));
-    // Every entity floods in Quake 3, and these may lie outside the map.
-    let is_remote = keys.get("origin").is_none() || keys.get("noFlood light_start").is_some();
-    match keys.get("model").filter(is_readable) {
-        Some(model) if needs_brushes && !is_remote => {
-            Some(placed("misc_model").with("model", model).with("angles", spell(angles(keys).to_array())))
-        }
-        // An empty group leaves no trace.
-        _ if needs_brushes || is_remote => Some(bare("func_group")),
-        _ if class == "light" => {
-            let radius = keys.vector("light_radius").map(DVec3::max_element).or(keys.number("light"));
-            let fade = PLAIN_REACH / radius.unwrap_or(USUAL_RADIUS).max(1.0);
-            let light = placed("light").with("spawnflags", "1").with("light", BRIGHTNESS.to_string());
-            Some(
-                light
-                    .with("fade", fade.to_string())
-                    .with("_color", keys.get("_color").unwrap_or("1 1 1".into())),
-            )
-        }
-        _ if class.starts_with(b"info_player_") => {
-            Some(keys.with("origin", spell((keys.origin() + DVec3::Z * PLAYER_LIFT).to_array())))
-        }
-        _ => None,
-    }
-}
-
-/// Pitch, yaw and roll, in degrees.
-fn angles(keys: &Keys) -> DVec3 {
-    let (yaw, pitch, roll) = keys.rotation("rotation").to_euler(EulerRot::ZYX);
-    DVec3::new(pitch, yaw, roll).map(f64::to_degrees)
+    let lifted = || keys.with("origin", spell((keys.origin() + DVec3::Z * PLAYER_LIFT).to_array()));
+    keys.class().starts_with(b"info_player_").then(lifted)
 }

@@ -1,5 +1,7 @@
 //! Turning and moving shapes and entities, with their textures held in place.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use bstr::BString;
 use glam::{DAffine3, DMat3, DVec2, DVec3, EulerRot};
 
@@ -10,6 +12,9 @@ use super::{Keys, Mapping, Projection, Shape};
 const ANGLE_NOISE: f64 = 0.001;
 /// Numbers in keys are rounded to this many parts of a unit or degree.
 const KEY_STEPS: f64 = 1e6;
+/// The values of a door's `angle` that are not angles.
+const UP: f64 = -1.0;
+const DOWN: f64 = -2.0;
 
 /// Numbers as the value of a key.
 pub fn spell<const N: usize>(numbers: [f64; N]) -> BString {
@@ -43,6 +48,32 @@ pub(super) fn moved_keys(keys: &Keys, motion: &DAffine3) -> Keys {
     }
     let (yaw, pitch, roll) = (motion.matrix3 * turn(angles_of(keys))).to_euler(EulerRot::ZYX);
     moved.without("angle").with("angles", spell([pitch, yaw, roll].map(f64::to_degrees)))
+}
+
+/// The way that a Quake 3 door moves.
+pub(super) fn way_of(keys: &Keys) -> DVec3 {
+    match angles_of(keys).to_array() {
+        [0.0, UP, 0.0] => DVec3::Z,
+        [0.0, DOWN, 0.0] => DVec3::NEG_Z,
+        angles => turn(angles.into()).x_axis,
+    }
+}
+
+/// The one angle that comes nearest to a door's `way`.
+pub(super) fn move_angle(way: DVec3) -> f64 {
+    match way.z {
+        rise if rise > FRAC_1_SQRT_2 => UP,
+        rise if rise < -FRAC_1_SQRT_2 => DOWN,
+        _ => libm::atan2(way.y, way.x).to_degrees().rem_euclid(360.0),
+    }
+}
+
+/// The keys of a brush entity that has been carried along.
+pub(super) fn moved_brush_keys(keys: &Keys, motion: &DAffine3) -> Keys {
+    if motion.matrix3 == DMat3::IDENTITY || !matches!(&**keys.class(), b"func_door" | b"func_button") {
+        return keys.clone();
+    }
+    keys.without("angles").with("angle", spell([move_angle(motion.matrix3 * way_of(keys))]))
 }
 
 /// `motion` neither scales nor mirrors. Only a [`Mapping::World`] can follow it.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bstr::{BStr, ByteSlice};
 use glam::{DAffine3, DVec3};
 
-use super::placement::{angles_of, moved_keys, moved_shape, turn};
+use super::placement::{angles_of, moved_brush_keys, moved_keys, moved_shape, turn};
 use super::{Entity, Keys, Primitive, Scene, Shape};
 use crate::support::{Diagnostic, Digest, Memo};
 
@@ -70,7 +70,8 @@ impl Site {
         if keys.class() == "worldspawn" {
             return Keys::default().with("classname", "func_group");
         }
-        let keys = if entity.primitives.is_empty() { moved_keys(keys, &self.motion) } else { keys.clone() };
+        let moved = if entity.primitives.is_empty() { moved_keys } else { moved_brush_keys };
+        let keys = moved(keys, &self.motion);
         // Names that the editor made up belong to one copy. Its place tells it apart, and outlasts renumbering.
         ["target", "targetname"].into_iter().fold(keys, |keys, key| match keys.get(key) {
             Some(name) if name.starts_with(b"auto") => {

@@ -124,7 +124,10 @@ pub(super) fn parse(text: &[u8]) -> Result<File, Diagnostic> {
     if version != 6.0 && version != 8.0 {
         return Err(tokens.error(format!("this is version {version}, and only 6 and 8 can be read")));
     }
-    let lines = lines(tokens.ahead()).zip(tokens.line()..);
+    // As in the other dialects, padding and DOS's mark for the end of a file are blank.
+    let rest = tokens.ahead();
+    let lines = lines(&rest[..rest.iter().rposition(|&byte| byte > b' ').map_or(0, |last| last + 1)])
+        .zip(tokens.line()..);
     let lines = lines.map(|(text, number)| Line { number, text: text.trim_ascii() });
     let lines = lines.filter(|line| !line.text.is_empty()).peekable();
     let mut parser = Parser { lines, last: 1, census: Census::default(), warnings: Vec::new() };

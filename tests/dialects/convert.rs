@@ -118,3 +118,43 @@ fn both_dialects_reach_the_doom_3_target_directly_and_by_conversion() {
         }
     }
 }
+
+#[test]
+fn a_jump_pad_keeps_its_aim_in_reflex_whatever_that_is_called() {
+    let desk = Desk::new();
+    let pad = Entity::new("trigger_push").key("target", "Apex");
+    let map = Map::room([-128, -128, 0], [128, 128, 128])
+        .with(pad.brush(Brush::cuboid([0, 0, 0], [64, 64, 8]).shader("common/trigger")))
+        .with(Entity::new("target_push").key("targetname", "apex").at([0, 0, 96]));
+    desk.game.write("source.map", map.to_string());
+    desk.run("convert source.map maps/test.map --to reflex").expect(0);
+    assert!(desk.game.build_saved().ok);
+    let bsp = desk.game.bsp();
+    assert_eq!(bsp.entity("trigger_push").get("target"), Some("Apex"));
+    assert_eq!(bsp.entity("target_position").get("origin"), Some("0 0 96"));
+}
+
+#[test]
+fn a_light_that_gives_none_stays_dark() {
+    let desk = Desk::new();
+    let dark = cod4::yard("", &cod4::entity("light", "origin=0 0 64,intensity=0", ""));
+    let negative = Map::room([-128, -128, 0], [128, 128, 128]).with(light([0, 0, 96], -200)).to_string();
+    for (map, to, expected) in
+        [(dark, "quake3", "\"light\" \"0.001\""), (negative, "cod4", "\"intensity\" \"0\"")]
+    {
+        desk.game.save(&map);
+        desk.run(&format!("convert maps/test.map out.map --to {to}")).expect(0);
+        assert!(read(&desk, "out.map").contains(expected), "{to}");
+    }
+}
+
+#[test]
+fn padding_after_a_reflex_map_is_blank() {
+    let desk = Desk::new();
+    let converted = ["", "\0\0", "\x1a"].map(|padding| {
+        desk.game.save(&(reflex::island("", "") + padding));
+        desk.run("convert maps/test.map out.map --to reflex").expect(0);
+        read(&desk, "out.map")
+    });
+    assert!(converted.iter().all(|text| *text == converted[0]));
+}

@@ -143,3 +143,13 @@ fn a_prefab_is_watched_and_is_in_the_cache_key() {
         assert!(report.stages["parse"].computed == parsed && reaches(length - 1) && !reaches(length + 1));
     }
 }
+
+#[test]
+fn a_door_opens_the_way_that_its_prefab_is_turned() {
+    let game = Game::new();
+    let door = |keys| entity("func_door", keys, &block([0, 0, 0], [64, 8, 64], "door"));
+    game.write("maps/doors.map", file("", &["", "angle=90", "angle=-1"].map(door).concat()));
+    let bsp = compile(&game, &yard("", &prefab("doors.map", "angles=0 90 0")), &[]);
+    let ways = Vec::from_iter(bsp.all("func_door").iter().map(|door| door.get("angle").unwrap()));
+    assert_eq!(ways, ["90", "180", "-1"]);
+}

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use bstr::{BStr, BString, ByteSlice};
+use bstr::{BString, ByteSlice};
 use glam::DVec3;
-use rustc_hash::FxHashMap;
 
 use super::lamp::{Lamp, is_linear};
+use super::links::Links;
 use super::rules::{Rules, split_variant};
-use super::{Fate, REFLEX_KEYS, Summary, Translations, lift, retextured};
+use super::{Fate, REFLEX_KEYS, Summary, Translations, doom3, lift, retextured};
 use crate::assets::standin::StandIn;
 use crate::assets::{Library, Traits, contents};
 use crate::source::{Dialect, Entity, Keys, Primitive, Scene, angles_of, spell};
@@ -17,9 +17,9 @@ struct Exporter<'a> {
     rules: Rules<'a>,
     library: &'a Library,
     summary: &'a mut Summary,
-    /// Where the first entity of each name stands.
-    places: FxHashMap<&'a BStr, DVec3>,
-    teleports: Vec<&'a BStr>,
+    links: Links<'a>,
+    /// Of each entity, for Doom 3.
+    names: Vec<BString>,
 }
 
 /// `library` tells tools, skies and liquids from other shaders. What is lost is added to `summary`.
@@ -30,15 +30,14 @@ pub fn export(
     library: &Library,
     summary: &mut Summary,
 ) -> Vec<Entity> {
-    let all = || scene.entities.iter().map(|entity| &entity.keys);
-    let places = all().rev().filter_map(|keys| Some((keys.get("targetname")?, keys.origin()))).collect();
-    let teleports = all()
-        .filter(|keys| keys.class() == "trigger_teleport")
-        .filter_map(|keys| keys.get("target"))
-        .collect();
-    let mut exporter = Exporter { rules: settings.rules(to), library, summary, places, teleports };
+    let (links, names) = (Links::new(scene), doom3::names(scene));
+    let mut exporter = Exporter { rules: settings.rules(to), library, summary, links, names };
     let mut entities: Vec<Entity> = Vec::new();
     for (number, old) in scene.entities.iter().enumerate() {
+        let pivoted = (to.is_doom() && number > 0 && !is_group(old.keys.class()))
+            .then(|| doom3::pivoted(old, library))
+            .flatten();
+        let old = pivoted.as_ref().unwrap_or(old);
         let keys = exporter.keys(old, number);
         let is_volume = old.keys.class().starts_with(b"trigger_");
         // What is lost of a door is only that it moves.
@@ -55,14 +54,20 @@ pub fn export(
     entities
 }
 
+/// Its brushes are the world's. Doom 3 would make them a model, which does not seal.
+fn is_group(class: &[u8]) -> bool {
+    matches!(class, b"func_group" | b"group_info")
+}
+
 impl Exporter<'_> {
     /// `None` if the game has no such class.
     fn keys(&mut self, Entity { keys: old, primitives, .. }: &Entity, number: usize) -> Option<Keys> {
-        let (dialect, name) = (self.rules.dialect, old.get("targetname"));
-        let is_exit = primitives.is_empty() && name.is_some_and(|name| self.teleports.contains(&name));
+        let dialect = self.rules.dialect;
+        let is_aim_of = |class| primitives.is_empty() && self.links.is_target_of(old, class);
         let class: &[u8] = match &**old.class() {
             class if dialect != Dialect::Reflex => class,
-            _ if is_exit => b"misc_teleporter_dest",
+            _ if is_aim_of("trigger_teleport") => b"misc_teleporter_dest",
+            _ if is_aim_of("trigger_push") => b"target_position",
             b"info_player_start" => b"info_player_deathmatch",
             b"info_notnull" | b"info_null" => b"target_position",
             class => class,
@@ -70,7 +75,7 @@ impl Exporter<'_> {
         let theirs = self.rules.entities.reverse(class);
         let mut keys = match (class, dialect) {
             (b"light", _) => self.light(old),
-            (b"func_group", Dialect::Reflex) => return None,
+            _ if is_group(class) && dialect != Dialect::Cod4 => return None,
             (_, Dialect::Reflex) if theirs.is_none() && class != b"worldspawn" => {
                 self.summary.add("entities", class);
                 return None;
@@ -88,9 +93,11 @@ impl Exporter<'_> {
             keys = keys.without("angle").with("angles", spell(angles_of(old).to_array()));
         }
         if dialect.is_doom() && class != b"worldspawn" {
-            // Every entity needs a name, and one with brushes is its own model.
-            let name = name.map_or_else(|| format!("{}_{number}", class.as_bstr()).into(), BString::from);
-            keys = keys.without("targetname").with("name", name.clone());
+            let (name, targets) = (self.names[number].clone(), self.links.targets(&keys));
+            keys = doom3::targeting(keys, targets.iter().map(|&target| &self.names[target]));
+            keys =
+                doom3::faced(keys, !primitives.is_empty()).without("targetname").with("name", name.clone());
+            // One with brushes is its own model.
             keys = if primitives.is_empty() { keys } else { keys.with("model", name) };
         }
         let (class, variant) = match theirs {
@@ -114,7 +121,7 @@ impl Exporter<'_> {
     fn light(&mut self, old: &Keys) -> Keys {
         let dialect = self.rules.dialect;
         let target = old.get("target").filter(|_| dialect == Dialect::Cod4);
-        let aim = target.and_then(|name| self.places.get(name)).map(|place| place.distance(old.origin()));
+        let aim = target.and(self.links.distance_to_target(old));
         if !is_linear(old) {
             self.summary
                 .add("the falloff of", if old.get("target").is_some() { "spot lights" } else { "lights" });
@@ -145,6 +152,11 @@ impl Exporter<'_> {
     }
 
     fn primitive(&mut self, old: &Primitive, is_volume: bool) -> Option<Primitive> {
+        if let Some(portal) =
+            self.rules.dialect.is_doom().then(|| doom3::visportal(old, self.library)).flatten()
+        {
+            return Some(portal);
+        }
         let (hidden, mut lost) = (self.own_name(b"common/caulk").unwrap_or_default(), None);
         let shape = retextured(&old.shape, &hidden, |shader| match self.material(shader) {
             _ if is_volume && self.rules.dialect == Dialect::Reflex => Fate::Tool(BString::default()),

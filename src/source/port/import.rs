@@ -5,15 +5,17 @@
 
 use std::sync::Arc;
 
-use bstr::{BStr, BString, ByteSlice};
+use bstr::{BString, ByteSlice};
 use glam::{DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::lamp::Lamp;
+use super::links::{Links, TARGET_KEYS};
 use super::rules::{Answer, Rules, split_variant};
 use super::{CAULK, Fate, REFLEX_KEYS, Summary, TRIGGER, Translations, lift, retextured, seal};
 use crate::assets::standin::StandIn;
 use crate::geometry::{Bounds, WORLD_LIMIT};
+use crate::source::crossing::needs_brushes;
 use crate::source::{Dialect, Entity, Face, Keys, Primitive, Scene, Shape, outlines, spell};
 use crate::support::{Diagnostic, Digest, Digester, Memo};
 
@@ -55,9 +57,7 @@ struct Context<'a> {
     world: &'a Keys,
     /// The stand-in that carries the world's sun.
     sky: BString,
-    /// Where the first entity of each name stands.
-    places: FxHashMap<&'a BStr, DVec3>,
-    teleports: Vec<&'a BStr>,
+    links: Links<'a>,
 }
 
 impl Importer {
@@ -131,7 +131,7 @@ impl Importer {
         let hint =
             "[dialects] in config.toml can give each a counterpart, or \"\" to leave it out in silence";
         let lost = summary.warning("no-counterpart", "left out, as Quake 3 has no counterpart");
-        warnings.extend(lost.map(|warning| warning.hint(hint)));
+        warnings.extend(lost.map(|warning| if dialect.is_doom() { warning } else { warning.hint(hint) }));
         let wish = context.rules.overrides.seal;
         if may_seal && wish.unwrap_or(!dialect.is_doom()) && !bounds.is_empty() {
             seal::seal(&mut entities, bounds, &context.sky_box());
@@ -152,12 +152,7 @@ fn class_of(Entity { keys, primitives, .. }: &Entity, answer: Answer) -> Answer 
         Answer::NoCounterpart if keys.flag("pointLightOverridden") || keys.flag("spotLightOverridden") => {
             Answer::Name("light".into())
         }
-        // The game stops at a trigger without a model.
-        Answer::Name(class)
-            if primitives.is_empty() && class.starts_with(b"trigger_") && class != "trigger_always" =>
-        {
-            Answer::NoCounterpart
-        }
+        Answer::Name(class) if primitives.is_empty() && needs_brushes(&class) => Answer::NoCounterpart,
         answer => answer,
     }
 }
@@ -178,19 +173,13 @@ impl<'a> Context<'a> {
         let world = world.ok_or_else(|| {
             Diagnostic::error("syntax", "the first entity must be the worldspawn").on_line(1)
         })?;
-        let all = || scene.entities.iter().map(|entity| &entity.keys);
-        let places =
-            all().rev().filter_map(|keys| Some((keys.get("targetname name")?, keys.origin()))).collect();
-        let teleports =
-            all().filter(|keys| keys.class() == "teleporter").filter_map(|keys| keys.get("target")).collect();
-
         let sun = world.vector("sundirection").unwrap_or(DVec3::new(-50.0, 35.0, 0.0));
         let strength = world.number("sunlight").unwrap_or(1.0) * SUNLIGHT;
         let label = [sun.y, -sun.x, strength].map(|number| (number.round() as i16).to_string()).join("_");
         let colour = world.vector("suncolor").unwrap_or(DVec3::new(1.0, 0.95, 0.85)).to_array();
         let paint = colour.map(|channel| format!("{:02x}", (channel * 255.0) as u8)).concat();
         let sky = StandIn { kind: b"sky", label: label.as_bytes(), paint: Some(paint.as_bytes()) }.name();
-        Ok(Self { rules, world, sky, places, teleports })
+        Ok(Self { rules, world, sky, links: Links::new(scene) })
     }
 
     /// What the tables know an entity by: its class, and for some a variant.
@@ -203,7 +192,7 @@ impl<'a> Context<'a> {
             b"pickup" => keys.get("pickupType").or(Some("0".into())),
             b"playerspawn" if is_off("modeFFA") && is_off("teamB") => Some("teamA".into()),
             b"playerspawn" if is_off("modeFFA") && is_off("teamA") => Some("teamB".into()),
-            b"target" if name.is_some_and(|name| self.teleports.contains(&name)) => Some("Teleporter".into()),
+            b"target" if self.links.is_target_of(keys, "teleporter") => Some("Teleporter".into()),
             b"target" if name.is_some() && name == self.world.get("targetGameOverCamera") => {
                 Some("WorldSpawn".into())
             }
@@ -212,12 +201,8 @@ impl<'a> Context<'a> {
         bstr::join("#", keys.get("classname").into_iter().chain(variant)).into()
     }
 
-    fn target_of(&self, keys: &Keys) -> Option<DVec3> {
-        self.places.get(keys.get("target")?).copied()
-    }
-
     fn leads_nowhere(&self, keys: &Keys, class: &[u8]) -> bool {
-        matches!(class, b"trigger_teleport" | b"trigger_push") && self.target_of(keys).is_none()
+        matches!(class, b"trigger_teleport" | b"trigger_push") && self.links.targets(keys).is_empty()
     }
 
     fn keys(&self, Entity { keys: old, primitives, .. }: &Entity, class: &BString) -> Keys {
@@ -229,7 +214,7 @@ impl<'a> Context<'a> {
         let mut keys = match (&***class, dialect) {
             (b"func_group", _) if is_renamed => Keys::default(),
             (b"light", _) => {
-                let aim = self.target_of(old).map(|target| target.distance(old.origin()));
+                let aim = self.links.distance_to_target(old);
                 let kept = only(if aim.is_some() { &["origin", "target"] } else { &["origin"] });
                 Lamp::read(old, dialect, aim).write(kept, Dialect::Quake3, aim)
             }
@@ -243,7 +228,11 @@ impl<'a> Context<'a> {
         };
         if dialect.is_doom() {
             keys = keys.without(if primitives.is_empty() { "name" } else { "name model" });
-            keys = old.get("name").map_or(keys.clone(), |name| keys.with("targetname", name));
+            // Doom 3 names everything, and in Quake 3 an item or a door with a name waits to be triggered.
+            let name = old.get("name").filter(|_| self.links.is_target(old));
+            keys = name.map_or(keys.clone(), |name| keys.with("targetname", name));
+            let target = old.get(TARGET_KEYS).filter(|_| class != "light");
+            keys = target.map_or(keys.clone(), |target| keys.without("target0").with("target", target));
         } else if class == "worldspawn" {
             let ambient =
                 old.number("ambient").map(|ambient| ("_ambient".into(), spell([ambient * AMBIENT])));

@@ -38,6 +38,7 @@ impl Lamp {
     pub fn read(keys: &Keys, dialect: Dialect, aim: Option<f64>) -> Self {
         let number =
             |names: &str, default: f64| keys.number(names).filter(|&number| number > 0.0).unwrap_or(default);
+        let intensity = |names: &str| keys.number(names).map_or(1.0, |number| number.max(0.0));
         let mut lamp = Self {
             colour: keys.vector("_color").unwrap_or(DVec3::ONE),
             intensity: 1.0,
@@ -46,12 +47,12 @@ impl Lamp {
         };
         match dialect {
             Dialect::Cod4 => {
-                (lamp.intensity, lamp.reach) = (number("intensity", 1.0), number("radius", 200.0));
+                (lamp.intensity, lamp.reach) = (intensity("intensity"), number("radius", 200.0));
                 lamp.cone = number("fov_outer", lamp.cone).min(170.0);
             }
             Dialect::Reflex => {
                 lamp.colour = hex_colour(keys, "color pointLightColor spotLightColor").unwrap_or(DVec3::ONE);
-                lamp.intensity = number("intensity pointLightIntensity spotLightIntensity", 1.0);
+                lamp.intensity = intensity("intensity pointLightIntensity spotLightIntensity");
                 lamp.reach = number("farAttenuation pointLightFar spotLightFar", 256.0);
             }
             Dialect::Doom3 | Dialect::Quake4 => {
@@ -69,6 +70,10 @@ impl Lamp {
                     (lamp.intensity, lamp.reach) = (light / FULL, light * LINEAR_SCALE / number("fade", 1.0));
                 } else {
                     lamp.reach = (light * POINT_SCALE / FAINT).sqrt();
+                }
+                // No other game has a light that darkens.
+                if keys.number("_light light").is_some_and(|light| light < 0.0) {
+                    lamp.intensity = 0.0;
                 }
                 if let Some(aim) = aim {
                     lamp.cone = 2.0 * libm::atan2(number("radius", 64.0) + SPOT_MARGIN, aim).to_degrees();

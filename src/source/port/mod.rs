@@ -3,9 +3,11 @@
 //! The compiler knows only Quake 3's entities and shaders, so a Call of Duty or Reflex scene is imported before it is
 //! built. A conversion imports and then exports, reading the same tables backwards.
 
+mod doom3;
 mod export;
 mod import;
 mod lamp;
+mod links;
 mod rules;
 mod seal;
 mod summary;

@@ -93,6 +93,7 @@ pub const DOOM3_MATERIALS: Table = &[
     ("common/player_clip", "common/clip"), ("common/full_clip", "common/weapclip"), ("common/clip", "common/weapclip"),
     ("common/monster_clip", "common/botclip"), ("common/trigmulti", "common/trigger"),
     ("common/trig*", "common/trigger"), ("common/caulk", "common/caulk"), ("common/nodraw", "common/nodraw"),
-    ("editor/visportal", "common/hint"), ("editor/*", ""),
+    // With a `*`, so that it is not read backwards: a hint need not part two rooms.
+    ("editor/visportal*", "common/hint"), ("editor/*", ""),
     ("*", "*"),
 ];

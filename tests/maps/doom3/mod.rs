@@ -1,6 +1,7 @@
 //! The Doom 3 and Quake 4 targets. Maps are put together as for Quake 3, and written in the other dialect.
 
 mod collision;
+mod converting;
 mod crossing;
 mod edits;
 mod materials;

@@ -119,3 +119,15 @@ fn shadow_models_can_be_turned_off() {
     game.settings.profile = Profile::Draft;
     assert!(compile(&game, &lit(plain)).1.shadows.is_empty());
 }
+
+#[test]
+fn a_brush_is_one_portal_however_many_faces_ask() {
+    let (_, proc) = compile(&game(), &Map::rooms(&ROOMS).with(visportal(512).shader("common/portal")));
+    assert_eq!((proc.areas, proc.portals.len()), (2, 1));
+}
+
+#[test]
+fn two_entities_of_one_name_are_pointed_out() {
+    let map = Map::rooms(&ROOMS).with(lamp("lamp", [0, 128, 128])).with(lamp("Lamp", [0, 256, 128]));
+    assert_eq!(the("duplicate-name", &build(&game(), &map)).entity, Some(map.entities.len() as u32));
+}

@@ -1,0 +1,118 @@
+//! `convert` between Quake 3 and Doom 3, whose games read the same keys in different ways.
+
+use std::fs;
+
+use super::*;
+use crate::desk::Desk;
+use crate::maps::hall;
+
+/// Converts `source` into the desk's own map, and builds that without a warning.
+fn converted(source: &str, to: &str) -> Desk {
+    let mut desk = Desk::new();
+    desk.game.settings.stages.light = false;
+    let materials = format!("{MATERIALS}textures/editor/visportal {{ areaportal noShadows }}");
+    desk.game.write("materials/test.mtr", materials).write("source.map", source);
+    desk.game.write("models/box.md3", Mesh::cuboid([0; 3], [16, 8, 8], "textures/test/trim").md3());
+    desk.run(&format!("convert source.map maps/test.map --to {to}")).expect(0);
+    assert_eq!(desk.game.build_saved().diagnostics, []);
+    desk
+}
+
+/// The keys of each entity of a `class` in the desk's map.
+fn written(desk: &Desk, class: &str) -> Vec<Entity> {
+    let text = fs::read_to_string(desk.game.map_file("map")).unwrap();
+    let entity = |text: &str| {
+        let pairs =
+            text.lines().filter_map(|line| line.strip_prefix('"')?.strip_suffix('"')?.split_once("\" \""));
+        pairs.fold(Entity::new(""), |mut entity, (key, value)| {
+            entity.set(key, value);
+            entity
+        })
+    };
+    text.split("// entity").map(entity).filter(|entity| entity.classname() == class).collect()
+}
+
+fn slab() -> Brush {
+    Brush::cuboid([0, 0, 0], [64, 8, 64]).shader("test/trim")
+}
+
+#[test]
+fn what_would_stop_quake_3_or_leak_is_recast_or_left_out() {
+    let prop =
+        Entity::new("func_static").key("model", "models/box.md3").key("rotation", "0 1 0 -1 0 0 0 0 1");
+    let map = hall()
+        .with(prop.at([64, 32, 96]))
+        .with(Entity::new("func_emitter").key("model", "steam.prt").at([0, 0, 64]))
+        .with(lamp("outside", [0, 0, 900]).key("noFlood", 1));
+    let desk = converted(&text(&map), "quake3");
+    let bsp = desk.game.bsp();
+    assert!(bsp.entities.iter().all(|entity| !entity.classname().starts_with("func_")));
+    let [min, max] = bsp.bounds_of("test/trim");
+    assert_near(min, [56, 32, 96], 0.001);
+    assert_near(max, [64, 48, 104], 0.001);
+    desk.run("convert source.map again.map --to quake3").expect(0).says(&["func_emitter (1), light (1)"]);
+}
+
+#[test]
+fn only_what_is_targeted_has_a_targetname() {
+    let map = hall()
+        .with(Entity::new("weapon_shotgun").key("name", "gun").at([0, 0, 0]))
+        .with(door([-100, 0, 0]))
+        .with(Entity::new("trigger_multiple").key("name", "pad").key("target0", "DOOR").brush(slab()));
+    let bsp = converted(&text(&map), "quake3").game.bsp();
+    let names =
+        ["weapon_shotgun", "func_door", "trigger_multiple"].map(|it| bsp.entity(it).get("targetname"));
+    assert_eq!(names, [None, Some("door"), None]);
+    assert_eq!(bsp.entity("trigger_multiple").get("target"), Some("DOOR"));
+}
+
+#[test]
+fn a_turned_door_keeps_its_place_and_its_way_in_quake_3() {
+    let source =
+        text(&hall().with(door([-100, 0, 0]).key("rotation", "0 1 0 -1 0 0 0 0 1").key("movedir", -1)));
+    let mut direct = game();
+    direct.settings.target = Some(hotbrush::Target::Quake3);
+    for bsp in [direct.compile(&source), converted(&source, "quake3").game.bsp()] {
+        assert_eq!(bsp.entity("func_door").get("angle"), Some("-1"));
+        assert_near(bsp.models[1].bounds[1], [64, 4, 128], 0.001);
+    }
+}
+
+#[test]
+fn a_group_seals_and_an_area_portal_parts_two_rooms_in_doom_3() {
+    let mut map = Map::rooms(&ROOMS);
+    let group =
+        std::mem::take(&mut map.world.brushes).into_iter().fold(Entity::new("func_group"), Entity::brush);
+    let across = |x: i32, shader| Brush::cuboid([x, 256, 64], [x + 8, 384, 192]).shader(shader);
+    let map = map.with(group).with(across(512, "common/areaportal")).with(across(768, "common/hint"));
+    let (_, proc) = outputs(&converted(&map.to_string(), "doom3").game);
+    assert_eq!((proc.areas, proc.portals.len()), (2, 1));
+}
+
+#[test]
+fn two_doors_of_one_name_get_one_each_and_both_are_targeted() {
+    let leaf = Entity::new("func_door").key("targetname", "gate").key("angle", 90).brush(slab());
+    let button = Entity::new("func_button").key("target", "Gate").brush(slab());
+    let desk = converted(&hall().with(leaf.clone()).with(leaf).with(button).to_string(), "doom3");
+    let (doors, button) = (written(&desk, "func_door"), written(&desk, "func_button").remove(0));
+    assert_ne!(doors[0].get("name"), doors[1].get("name"));
+    assert_eq!([button.get("target"), button.get("target1")], [0, 1].map(|at| doors[at].get("name")));
+    assert_eq!([doors[0].get("movedir"), doors[0].get("angle")], [Some("90"), None]);
+}
+
+#[test]
+fn facings_and_pivots_reach_doom_3() {
+    let pivot = Brush::cuboid([28, 0, 28], [36, 8, 36]).shader("common/origin");
+    let map = hall()
+        .with(Entity::new("func_rotating").brush(slab()).brush(pivot))
+        .with(Entity::new("target_position").key("angles", "0 45 0").at([0, 0, 64]))
+        .with(Entity::new("info_notnull").key("angles", "90 0 0").at([0, 0, 64]));
+    let desk = converted(&map.to_string(), "doom3");
+    assert_eq!(written(&desk, "target_position")[0].get("angle"), Some("45"));
+    assert_eq!(written(&desk, "info_notnull")[0].get("rotation"), Some("0 0 -1 0 1 0 1 0 0"));
+    assert_eq!(written(&desk, "func_rotating")[0].get("origin"), Some("32 4 32"));
+    let (file, _) = outputs(&desk.game);
+    let fan = file.models().nth(1).unwrap();
+    let is_solid = |point| fan.contents(point).contains(hotbrush::Contents::SOLID);
+    assert_eq!([[-30.0, 0.0, -30.0], [60.0, 4.0, 60.0]].map(is_solid), [true, false]);
+}
