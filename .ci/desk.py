@@ -157,7 +157,7 @@ class Desk:
 
     def play(self, folder: Path) -> None:
         """`init`, then `watch --play`. The player walks and looks down; then only saves happen."""
-        project, screen = folder / "my maps", Screen(folder / "Xvfb_screen0")
+        project, screen = folder / "Kärtchen", Screen(folder / "Xvfb_screen0")
         source = write(project / "maps" / "room.map", room("1 0 0"))
         shutil.copytree(ROOT / "examples" / "arena" / "textures", project / "textures")
         script = [f"set {name} {value}" for name, value in GAME_SETTINGS.items()]

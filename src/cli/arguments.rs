@@ -47,7 +47,6 @@ Examples:
   hotbrush completions fish | source                                     in config.fish
   hotbrush completions powershell | Out-String | Invoke-Expression       in $PROFILE";
 
-/// An incremental map compiler for Quake 3
 /// An incremental map compiler for Quake 3, Doom 3 and Quake 4
 #[derive(Parser)]
 #[command(name = "hotbrush", version, after_help = EXAMPLES)]

@@ -21,8 +21,8 @@ const FILE_NAME: &str = "config.toml";
 /// No settings file comes near this many bytes.
 const SIZE_LIMIT: u64 = 1 << 20;
 
-/// What shows that a line was meant to give credentials.
-const CREDENTIAL_SIGNS: [&str; 5] = ["token", "secret", "password", "access", "@"];
+/// The words in a key that was meant to give credentials.
+const CREDENTIAL_WORDS: [&str; 4] = ["token", "secret", "password", "access"];
 const CREDENTIALS_HINT: &str =
     "credentials go in the environment, not in this file: HOTBRUSH_TOKEN, or the AWS_ variables for S3";
 const OTHER_FILE_HINT: &str = "--config names another settings file";
@@ -111,9 +111,7 @@ impl Config {
         let before = offset.and_then(|offset| self.text.get(..offset)).unwrap_or_default();
         let line =
             self.text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default();
-        let line = line.to_ascii_lowercase();
-        let is_about_credentials =
-            offset.is_some() && CREDENTIAL_SIGNS.iter().any(|sign| line.contains(sign));
+        let is_about_credentials = offset.is_some() && gives_credentials(&line.to_ascii_lowercase());
         let hint = if is_about_credentials { CREDENTIALS_HINT } else { OTHER_FILE_HINT };
         self.refuse_with(offset, &without_value(error.message()), hint)
     }
@@ -126,6 +124,12 @@ impl Config {
         let error = Diagnostic::error("bad-config", format!("cannot read the settings: {why}"));
         Failure::usage(self.locate(offset, error.hint(hint)))
     }
+}
+
+fn gives_credentials(line: &str) -> bool {
+    let key = line.split(['=', '#']).next().unwrap_or_default();
+    let address = line.split_once("://").and_then(|(_, rest)| rest.split(['"', '\'']).next());
+    CREDENTIAL_WORDS.iter().any(|word| key.contains(word)) || address.is_some_and(|it| it.contains('@'))
 }
 
 /// serde quotes a value that it cannot use, before what it expected. TOML's own messages quote nothing.

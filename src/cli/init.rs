@@ -38,7 +38,10 @@ pub fn run(flags: &InitFlags, json: bool) -> Outcome {
     if bases.is_empty() {
         bases.extend(games::find_base(&here));
     }
-    let engine = flags.engine.as_deref().map(|engine| named(engine, Path::is_file, "program")).transpose()?;
+    let find =
+        |engine: &Path| games::find_program(engine, &engine.to_string_lossy()).unwrap_or(engine.into());
+    let engine =
+        flags.engine.as_deref().map(|engine| named(&find(engine), Path::is_file, "program")).transpose()?;
     let engine = engine.or_else(|| bases.iter().find_map(|base| games::find_engine(base)));
     let folder = if here.join("maps").is_dir() { "maps" } else { "." };
     let maps = Sources::find(&[here.join(folder)]).maps.len();

@@ -184,3 +184,20 @@ fn the_package_entry_packs_the_bsp_as_it_stands_without_the_games_own_files() {
     assert_eq!(size("maps/test.bsp"), Some(desk.game.map_file("bsp").metadata().unwrap().len()));
     assert!(size("textures/test/wall.tga").is_some() && size("textures/stock.tga").is_none());
 }
+
+#[test]
+fn a_stage_that_names_the_bsp_finds_a_source_in_capitals() {
+    let desk = Desk::new();
+    desk.game.write("maps/Up.MAP", hall(64).to_string());
+    desk.run("q3map2 -meta maps/Up.MAP").expect(0);
+    assert_eq!(desk.run("q3map2 -vis maps/Up.bsp").expect(0).stderr, "");
+}
+
+#[test]
+fn a_wrong_game_path_is_named_and_help_is_given() {
+    let desk = Desk::new();
+    desk.run("q3map2 -fs_basepath absent -meta maps/test.map").expect(0).says(&["missing-base", "absent"]);
+    for tool in ["q3map2", "bspc"] {
+        assert!(desk.run(&format!("{tool} -help")).expect(0).stdout.contains("Examples:"));
+    }
+}

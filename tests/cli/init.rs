@@ -1,8 +1,9 @@
 //! `init`, and the choice of a game for `watch --play`. `.ci/desk.py` plays in the real one.
 
 use std::fs;
+use std::process::Stdio;
 
-use crate::desk::{Desk, Run, room};
+use crate::desk::{Desk, Run, eventually, room};
 
 #[test]
 fn init_finds_the_game_around_the_maps_and_writes_settings_that_work() {
@@ -50,4 +51,25 @@ fn play_without_a_game_is_refused_before_anything_is_built() {
         desk.run("watch --play").expect(2).says(&["error[no-engine]", "config.toml:2"]);
     }
     assert!(desk.game.outputs().0.is_empty());
+}
+
+#[test]
+fn init_looks_for_a_bare_engine_name_where_programs_are_kept() {
+    let desk = Desk::new();
+    fs::remove_file(desk.game.path("config.toml")).unwrap();
+    desk.game.write("bin/my-engine", "");
+    Run::of(desk.command("init --base . --engine my-engine").env("PATH", desk.game.path("bin"))).expect(0);
+    assert!(fs::read_to_string(desk.game.path("config.toml")).unwrap().contains("my-engine"));
+}
+
+#[test]
+fn play_says_that_it_cannot_start_doom_3() {
+    let desk = Desk::new();
+    desk.game.write("engine", "");
+    desk.configure("watch.engine = ['engine']");
+    let log = desk.game.path("log");
+    let mut command = desk.command("watch --play --target doom3 --no-daemon");
+    let mut watch = command.stdout(Stdio::null()).stderr(fs::File::create(&log).unwrap()).spawn().unwrap();
+    eventually("it declines", || fs::read_to_string(&log).unwrap().contains("warning[cannot-play]"));
+    watch.kill().and_then(|()| watch.wait()).unwrap();
 }

@@ -181,6 +181,7 @@ fn bad_settings_show_no_secret() {
         ("\nremote = { url = 'http://me:hunter2@127.0.0.1/', ca-file = 'absent' }", "absent"),
         ("[remote]\ntimeout-ms = 'hunter2'", "expected"),
         ("\nprofile = 'hunter2'", "`draft`"),
+        ("\nmaps = 'secret/hunter2@2x'", "--config names another"),
         ("\nmemory = 'hunter2'", "expected"),
     ] {
         desk.configure(keys);

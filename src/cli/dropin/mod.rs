@@ -31,12 +31,20 @@ pub fn arguments() -> Vec<OsString> {
     let name = arguments.first().and_then(|program| Path::new(program).file_prefix());
     let tool = match name.unwrap_or_default().to_ascii_lowercase().to_str() {
         // A renamed copy still starts its daemon by running itself.
-        _ if arguments.get(1).is_some_and(|first| first == "daemon") => return arguments,
-        Some("q3map2") => "q3map2",
-        Some("bspc" | "mbspc") => "bspc",
-        _ => return arguments,
+        _ if arguments.get(1).is_some_and(|first| first == "daemon") => None,
+        Some("q3map2") => Some("q3map2"),
+        Some("bspc" | "mbspc") => Some("bspc"),
+        _ => None,
     };
-    arguments.splice(..1, ["hotbrush".into(), tool.into()]);
+    if let Some(tool) = tool {
+        arguments.splice(..1, ["hotbrush".into(), tool.into()]);
+    }
+    if let [_, tool, first, ..] = &mut arguments[..]
+        && (tool == "q3map2" || tool == "bspc")
+        && first.eq_ignore_ascii_case("-help")
+    {
+        *first = "--help".into();
+    }
     arguments
 }
 

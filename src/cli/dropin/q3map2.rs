@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::num::NonZeroU16;
+use std::path::{Path, PathBuf};
 
 use super::history::History;
 use super::words::Words;
@@ -67,7 +68,7 @@ pub fn run(mut words: Words, editor: &mut Editor) -> Result<(), Failure> {
     let mut history = if stage == Stage::Bsp { History::default() } else { History::read(&bsp) };
     let map = match has_extension(&named, &["map", "reg"]) {
         true => named,
-        false => bsp.with_extension(if history.region { "reg" } else { "map" }),
+        false => source_of(&bsp, if history.region { "reg" } else { "map" }),
     };
     history.region = has_extension(&map, &["reg"]);
     stage.add_to(&mut history, &mut words)?;
@@ -96,6 +97,15 @@ pub fn run(mut words: Words, editor: &mut Editor) -> Result<(), Failure> {
     }
     editor.show(Reply::Report(report));
     Ok(())
+}
+
+/// The file beside `bsp` with this `extension`, in whatever case that is written.
+fn source_of(bsp: &Path, extension: &str) -> PathBuf {
+    let plain = bsp.with_extension(extension);
+    let beside =
+        bsp.parent().filter(|_| !plain.exists()).into_iter().flat_map(fs::read_dir).flatten().flatten();
+    let is_source = |path: &PathBuf| path.file_stem() == bsp.file_stem() && has_extension(path, &[extension]);
+    beside.map(|entry| entry.path()).filter(is_source).min().unwrap_or(plain)
 }
 
 impl Stage {

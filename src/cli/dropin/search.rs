@@ -29,6 +29,10 @@ pub fn game_folders(words: &mut Words, warnings: &mut Vec<Diagnostic>) -> Search
     let home_base = words.value("-fs_homebase").unwrap_or(home_base.into());
     let home = words.value("-fs_homepath").map(PathBuf::from).or(home.map(|home| home.join(home_base)));
     let engines: Vec<_> = paths(words.values("-fs_basepath")).collect();
+    for engine in engines.iter().filter(|engine| !engine.is_dir()) {
+        let message = format!("-fs_basepath {} is not a folder", engine.display());
+        warnings.push(Diagnostic::warning("missing-base", message).hint("set the game's path in the editor"));
+    }
     let roots: Vec<_> = home.iter().chain(&engines).collect();
 
     let installed = paths(games).flat_map(|game| roots.iter().map(move |root| root.join(&game)));

@@ -1,5 +1,6 @@
 //! Starts the engine, and tells it to load the map again.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -48,7 +49,8 @@ impl Game {
 
         let mut command = Command::new(&engine.program);
         // A spare search path and a spare game folder leave the user's own, and their mod, as they are.
-        command.args(["+set", "fs_steampath"]).arg(root).args(["+set", "fs_basegame"]).arg(name);
+        command.args(["+set", "fs_steampath"]).arg(one_word(root.as_ref()));
+        command.args(["+set", "fs_basegame"]).arg(one_word(name));
         command.args("+set sv_pure 0 +set net_enabled 1 +set net_ip 127.0.0.1 +set net_port".split(' '));
         command.arg(console.port.to_string());
         command.args(&engine.arguments).args(["+exec", &format!("maps/{MAP_NAME}.cfg")]);
@@ -162,4 +164,10 @@ impl Drop for Game {
 
 fn announce(heading: &str, map: &Path, rest: &str) {
     terminal::print_aside(&headed(AnsiColor::Cyan, heading, &(short_path(map) + rest)));
+}
+
+/// The engine takes a byte past ASCII for a space, unless it is quoted; and it quotes only what has a real space.
+fn one_word(text: &OsStr) -> OsString {
+    let is_whole = text.is_ascii() || text.as_encoded_bytes().contains(&b' ');
+    if is_whole { text.into() } else { [OsStr::new("\""), text, OsStr::new("\"")].into_iter().collect() }
 }

@@ -8,6 +8,7 @@ mod game;
 mod staging;
 mod view;
 
+use std::mem::replace;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -29,13 +30,15 @@ pub struct Player {
     /// Those that are watched, as far as is known.
     maps: Vec<PathBuf>,
     reports: Sender<Report>,
+    /// Whether it has said that it cannot play a Doom 3 map.
+    has_declined: bool,
 }
 
 impl Player {
     pub fn start(engine: Engine, maps: Vec<PathBuf>) -> Self {
         let (reports, inbox) = crossbeam_channel::unbounded();
         std::thread::spawn(move || play(&engine, &inbox));
-        Self { maps, reports }
+        Self { maps, reports, has_declined: false }
     }
 
     pub fn hear(&mut self, report: &Report) {
@@ -47,6 +50,12 @@ impl Player {
         // Of maps saved at the same instant, the first by name.
         let latest = self.maps.iter().rev().max_by_key(|map| saved(map));
         let has_bsp = report.outputs.iter().any(|output| has_extension(output, &["bsp"]));
+        if report.outputs.iter().any(|output| has_extension(output, &["proc"]))
+            && !replace(&mut self.has_declined, true)
+        {
+            let warning = Diagnostic::warning("cannot-play", "--play starts only Quake 3's engines");
+            diagnostics::show(&[warning.hint("in Doom 3, load the map from the console")], Some(&report.map));
+        }
         if report.ok && has_bsp && latest == Some(&report.map) {
             let _ = self.reports.send(report.clone());
         }
