@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::BString;
 
-use super::archive::Archive;
+use super::archive::{Archive, Member};
 use super::search::Entry;
 use super::{Library, name};
 
@@ -14,10 +14,16 @@ impl Library {
         matches!(self.path.find(&name::fold(name)), Some(Entry::Packed(..)))
     }
 
-    /// The names in `archive` that no file here has, in order. A damaged archive holds none.
+    /// The files in `archive` that have no copy here. A loose file of the same name is taken for a later version, but
+    /// another archive's for what the file was made to override. A damaged archive holds none.
     pub fn lacked_members(&self, archive: &Path) -> BTreeSet<BString> {
-        let names = Archive::open(archive).into_iter().flat_map(|archive| archive.members.into_keys());
-        names.filter(|name| self.path.find(name).is_none()).collect()
+        let is_lacked = |(name, member): &(BString, Member)| {
+            self.path
+                .copies(name)
+                .all(|copy| matches!(copy, Entry::Packed(_, it) if it.checksum != member.checksum))
+        };
+        let members = Archive::open(archive).into_iter().flat_map(|archive| archive.members);
+        members.filter(is_lacked).map(|(name, _)| name).collect()
     }
 
     /// Nothing if it is missing, or lies in an archive.

@@ -99,7 +99,12 @@ impl SearchPath {
     }
 
     pub fn find(&self, name: &[u8]) -> Option<Entry> {
-        self.places.iter().find_map(|(_, place)| match place {
+        self.copies(name).next()
+    }
+
+    /// The winner first.
+    pub fn copies(&self, name: &[u8]) -> impl Iterator<Item = Entry> {
+        self.places.iter().filter_map(move |(_, place)| match place {
             Place::Archive(archive) => {
                 Some(Entry::Packed(archive.clone(), *archive.members.get(name.as_bstr())?))
             }

@@ -251,3 +251,13 @@ fn a_pk4_of_a_quake3_map_s_name_still_supplies_its_files() {
     fs::remove_file(desk.game.path("textures/test/wall.tga")).unwrap();
     assert_eq!(packed(&desk, "--out .")["files"], listed("maps/a.bsp textures/test/wall.tga"));
 }
+
+#[test]
+fn the_file_that_one_overrides_is_no_copy_of_it() {
+    let desk = project(&["a"]);
+    packed(&desk, "--to base/pak0.pk3");
+    desk.game.image("textures/test/wall", |_, _| [9; 4]);
+    packed(&desk, "--to a.pk3 --base base");
+    fs::remove_file(desk.game.path("textures/test/wall.tga")).unwrap();
+    desk.run("pack --to a.pk3 --base base").expect(1).says(&["the only copy of textures/test/wall.tga"]);
+}
