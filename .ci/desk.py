@@ -155,12 +155,12 @@ class Desk:
         self.checks.judge("bsp-check", bsp, self.checks.shared / "reference" / f"{MENU_MAP}.bsp.xz")
         self.checks.judge("engine-check", "bots", bsp, bsp.with_suffix(".aas"))
 
-    def play(self, folder: Path) -> None:
+    def play(self, folder: Path, name: str) -> None:
         """`init`, then `watch --play`. The player walks and looks down; then only saves happen."""
-        project, screen = folder / "Kärtchen", Screen(folder / "Xvfb_screen0")
+        project, screen = folder / name, Screen(folder / "Xvfb_screen0")
         source = write(project / "maps" / "room.map", room("1 0 0"))
         shutil.copytree(ROOT / "examples" / "arena" / "textures", project / "textures")
-        script = [f"set {name} {value}" for name, value in GAME_SETTINGS.items()]
+        script = [f"set {key} {value}" for key, value in GAME_SETTINGS.items()]
         script += [f"bind {key} {action}" for key, action in KEYS.items()]
         write(folder / ".openarena" / "baseoa" / "autoexec.cfg", "\n".join(script).encode())
 
@@ -201,12 +201,16 @@ class Desk:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--only", choices=("menu", "play"))
+    parser.add_argument("--only", choices=("menu", "play", "accent"))
     parser.add_argument("--hotbrush", type=Path, default=ROOT / "target" / "release" / "hotbrush")
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
     options = parser.parse_args()
     desk = Desk(Checks(options.hotbrush.resolve(), options.shared.resolve(), ENGINE_PATH / "baseoa"))
-    checks = {"menu": desk.menu, "play": desk.play}
+    checks: dict[str, Callable[[Path], None]] = {
+        "menu": desk.menu,
+        "play": lambda folder: desk.play(folder, "my maps"),
+        "accent": lambda folder: desk.play(folder, "Kärtchen"),
+    }
     return int(not all([passes(name, check) for name, check in checks.items() if options.only in (None, name)]))
 
 

@@ -6,7 +6,7 @@ use glam::DAffine3;
 
 use super::foreign::Foreign;
 use super::placement::moved_shape;
-use super::port::{CAULK, Importer, export};
+use super::port::{CAULK, Importer, export, share_names};
 use super::{
     Census, Dialect, Entity, Imports, Mapping, Patch, Primitive, Reader, Scene, Shape, Summary, slabs,
 };
@@ -48,6 +48,7 @@ pub fn convert(
     if !keeps_names && from != Dialect::Quake3 {
         if from.is_doom() {
             scene.recast(|class| lost.add("entities", class));
+            share_names(&mut scene, &mut lost);
         }
         scene = Importer::default().import(&scene, from, &imports.translations, to != Dialect::Reflex)?;
         scene.entities.retain(|it| it.keys.class() != "func_group" || !it.primitives.is_empty());

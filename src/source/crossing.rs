@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use bstr::{BStr, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 use glam::{DAffine3, DMat3, DVec3, EulerRot};
 
-use super::placement::{moved_shape, turn};
+use super::placement::{moved_shape, slides, turn};
 use super::{Entity, Keys, Primitive, Scene, spell};
 
 /// Doom 3 puts a player's origin at the feet, and Quake 3 this far above them, in units.
@@ -66,19 +66,27 @@ fn point_keys(keys: &Keys) -> Option<Keys> {
     if keys.get("origin").is_none() || keys.get("noFlood light_start").is_some() {
         return None;
     }
-    let (yaw, pitch, roll) = keys.rotation("rotation").to_euler(EulerRot::ZYX);
-    let angles = || spell([pitch, yaw, roll].map(f64::to_degrees));
     if needs_brushes(keys.class()) {
         let is_readable =
             |model: &&BStr| MODEL_ENDINGS.iter().any(|end| model.to_ascii_lowercase().ends_with_str(end));
         let model = keys.get("model").filter(is_readable)?;
-        return Some(placed("misc_model", keys).with("model", model).with("angles", angles()));
+        return Some(placed("misc_model", keys).with("model", model).with("angles", angles(keys)));
     }
-    let is_turned = keys.get("rotation").is_some();
-    Some(if is_turned { keys.without("rotation angle").with("angles", angles()) } else { keys.clone() })
+    Some(faced(keys))
 }
 
-/// Doom 3 turns an entity's brushes as it spawns. Quake 3 does not, and takes an angle for the way that a door moves.
+/// Pitch, yaw and roll, in degrees.
+fn angles(keys: &Keys) -> BString {
+    let (yaw, pitch, roll) = keys.rotation("rotation").to_euler(EulerRot::ZYX);
+    spell([pitch, yaw, roll].map(f64::to_degrees))
+}
+
+fn faced(keys: &Keys) -> Keys {
+    let is_turned = keys.get("rotation").is_some();
+    if is_turned { keys.without("rotation angle").with("angles", angles(keys)) } else { keys.clone() }
+}
+
+/// Doom 3 turns an entity's brushes as it spawns. Quake 3 turns only a pendulum's.
 fn turn_brushes(Entity { keys, primitives, .. }: &mut Entity) -> Keys {
     if keys.class() == "func_group" {
         // Quake 3 would put its brushes in the world without moving them.
@@ -87,6 +95,13 @@ fn turn_brushes(Entity { keys, primitives, .. }: &mut Entity) -> Keys {
         } else {
             keys.with("classname", "func_static")
         };
+    }
+    if keys.class() == "func_pendulum" {
+        return faced(keys);
+    }
+    // Without a `movedir` a door is not turned, and its angle is the way that it moves.
+    if slides(keys) && keys.get("movedir").is_none() {
+        return keys.without("rotation");
     }
     let rotation = if keys.get("rotation").is_some() {
         keys.rotation("rotation")
@@ -99,7 +114,7 @@ fn turn_brushes(Entity { keys, primitives, .. }: &mut Entity) -> Keys {
         primitives.iter_mut().for_each(|it| *it = Primitive::new(moved_shape(&it.shape, &motion), it.line));
     }
     let upright = keys.without("rotation angle movedir");
-    keys.get("movedir angle").map_or(upright.clone(), |way| upright.with("angle", way))
+    keys.get("movedir").map_or(upright.clone(), |way| upright.with("angle", way))
 }
 
 /// `None` if it can stay as it is.

@@ -50,6 +50,11 @@ pub(super) fn moved_keys(keys: &Keys, motion: &DAffine3) -> Keys {
     moved.without("angle").with("angles", spell([pitch, yaw, roll].map(f64::to_degrees)))
 }
 
+/// Whether Quake 3 takes this entity's angle for the way that it moves.
+pub(super) fn slides(keys: &Keys) -> bool {
+    matches!(&**keys.class(), b"func_door" | b"func_button")
+}
+
 /// The way that a Quake 3 door moves.
 pub(super) fn way_of(keys: &Keys) -> DVec3 {
     match angles_of(keys).to_array() {
@@ -70,7 +75,7 @@ pub(super) fn move_angle(way: DVec3) -> f64 {
 
 /// The keys of a brush entity that has been carried along.
 pub(super) fn moved_brush_keys(keys: &Keys, motion: &DAffine3) -> Keys {
-    if motion.matrix3 == DMat3::IDENTITY || !matches!(&**keys.class(), b"func_door" | b"func_button") {
+    if motion.matrix3 == DMat3::IDENTITY || !slides(keys) {
         return keys.clone();
     }
     keys.without("angles").with("angle", spell([move_angle(motion.matrix3 * way_of(keys))]))

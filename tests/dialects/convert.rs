@@ -135,6 +135,21 @@ fn a_jump_pad_keeps_its_aim_in_reflex_whatever_that_is_called() {
 }
 
 #[test]
+fn a_spawn_point_that_is_a_teleporter_s_exit_stays_both_in_reflex() {
+    let desk = Desk::new();
+    let gate = Entity::new("trigger_teleport").key("target", "exit");
+    let map = Map::room([-128, -128, 0], [128, 128, 128])
+        .with(gate.brush(Brush::cuboid([0, 0, 0], [64, 64, 8]).shader("common/trigger")))
+        .with(Entity::new("team_CTF_redspawn").key("targetname", "exit").at([-64, 0, 32]));
+    desk.game.write("source.map", map.to_string());
+    desk.run("convert source.map maps/test.map --to reflex").expect(0);
+    assert!(desk.game.build_saved().ok);
+    for class in ["team_CTF_redspawn", "misc_teleporter_dest"] {
+        assert_eq!(desk.game.bsp().entity(class).get("origin"), Some("-64 0 32"));
+    }
+}
+
+#[test]
 fn a_light_that_gives_none_stays_dark() {
     let desk = Desk::new();
     let dark = cod4::yard("", &cod4::entity("light", "origin=0 0 64,intensity=0", ""));

@@ -117,8 +117,12 @@ impl Draft {
             }
             b"deform" => {
                 self.qualities |= Qualities::DISCRETE | Qualities::DEFORMED;
-                if is_among("sprite tube flare", &words.argument().unwrap_or_default().to_ascii_lowercase()) {
+                let kind = words.argument().unwrap_or_default().to_ascii_lowercase();
+                if is_among("sprite tube flare", &kind) {
                     self.shadowless(Qualities::TWO_SIDED);
+                } else if is_among("particle particle2 turbulent", &kind) {
+                    // A name, which may be spelled like a keyword.
+                    words.argument();
                 }
                 skip_to_keyword(words);
             }

@@ -1,12 +1,15 @@
 //! What Doom 3 and Quake 4 say in another way than Quake 3: names, facings, pivots and portals.
 
+use std::collections::BTreeSet;
+
 use bstr::BString;
 use glam::{DAffine3, DVec3};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Summary;
 use crate::assets::{Library, Traits};
 use crate::geometry::Bounds;
-use crate::source::placement::{move_angle, moved_shape, turn, way_of};
+use crate::source::placement::{move_angle, moved_shape, slides, turn, way_of};
 use crate::source::{Entity, Face, Keys, Primitive, Scene, Shape, angles_of, outlines, spell};
 
 /// A name for each entity. The game needs them all, and stops at two that are alike.
@@ -23,6 +26,48 @@ pub(super) fn names(scene: &Scene) -> Vec<BString> {
     scene.entities.iter().enumerate().map(name).collect()
 }
 
+/// Gives each entity one `target`, and all that it targets that one name. Where entities' targets overlap but are not
+/// the same, that cannot be done: only the first is kept, and the rest are `lost`.
+pub(in crate::source) fn share_names(scene: &mut Scene, lost: &mut Summary) {
+    let is_link = |(key, _): &&(BString, BString)| {
+        let key = key.to_ascii_lowercase();
+        key.starts_with(b"target") && key != b"targetname"
+    };
+    let links = |keys: &Keys| {
+        let names = keys.pairs().iter().filter(is_link).map(|(_, name)| name.clone());
+        Vec::from_iter(names.filter(|name| !name.is_empty()))
+    };
+    let folded = |names: &[BString]| BTreeSet::from_iter(names.iter().map(|name| name.to_ascii_lowercase()));
+    let lists = Vec::from_iter(scene.entities.iter().map(|entity| links(&entity.keys)));
+    let sets = Vec::from_iter(lists.iter().map(|list| folded(list)));
+    // For each name, the first entity to target it; or none, if another's targets are not the same.
+    let mut owners = FxHashMap::default();
+    for (at, set) in sets.iter().enumerate() {
+        for name in set {
+            let owner = owners.entry(name).or_insert(Some(at));
+            *owner = owner.filter(|&first| sets[first] == *set);
+        }
+    }
+    let can_share = Vec::from_iter(sets.iter().map(|set| set.iter().all(|name| owners[name].is_some())));
+    let shared_name = |name: &[u8]| {
+        let owner = (*owners.get(&name.to_ascii_lowercase())?).filter(|&owner| can_share[owner])?;
+        lists[owner].first()
+    };
+    for (at, entity) in scene.entities.iter_mut().enumerate() {
+        let mut keys: Keys = entity.keys.pairs().iter().filter(|pair| !is_link(pair)).cloned().collect();
+        if let Some(name) = keys.get("name").and_then(|name| shared_name(name)) {
+            keys = keys.with("name", name.clone());
+        }
+        if let Some(first) = lists[at].first() {
+            keys = keys.with("target", shared_name(first).unwrap_or(first).clone());
+        }
+        if sets[at].len() > 1 && !can_share[at] {
+            lost.add("all but the first target of", keys.class());
+        }
+        entity.keys = keys.into();
+    }
+}
+
 /// `keys` with a key for each of `targets`.
 pub(super) fn targeting<'a>(keys: Keys, targets: impl Iterator<Item = &'a BString>) -> Keys {
     let key = |at: usize| BString::from(if at == 0 { "target".into() } else { format!("target{at}") });
@@ -31,12 +76,13 @@ pub(super) fn targeting<'a>(keys: Keys, targets: impl Iterator<Item = &'a BStrin
     others.pairs().iter().cloned().chain(added).collect()
 }
 
-/// The game knows no `angles`, and turns an entity's brushes by its `angle`.
+/// The game knows no `angles`, and turns any entity's brushes by its `angle`.
 pub(super) fn faced(keys: Keys, has_brushes: bool) -> Keys {
     let (angles, bare) = (angles_of(&keys), keys.without("angle angles"));
     match keys.get("angle angles") {
         None => keys,
-        Some(_) if has_brushes => bare.with("movedir", spell([move_angle(way_of(&keys))])),
+        Some(_) if slides(&keys) => bare.with("movedir", spell([move_angle(way_of(&keys))])),
+        Some(_) if has_brushes && keys.class() != "func_pendulum" => bare,
         Some(_) if angles.x == 0.0 && angles.z == 0.0 => bare.with("angle", spell([angles.y])),
         Some(_) => bare.with("rotation", spell(turn(angles).to_cols_array())),
     }

@@ -46,10 +46,14 @@ pub fn export(
         let primitives: Vec<_> =
             primitives.filter_map(|primitive| exporter.primitive(primitive, is_volume)).collect();
         match (keys, entities.first_mut()) {
+            (Some(_), Some(_)) if primitives.is_empty() && !old.primitives.is_empty() => {
+                exporter.summary.add("entities", old.keys.class())
+            }
             (Some(keys), _) => entities.push(Entity { keys: Arc::new(keys), primitives, ..old.clone() }),
             (None, Some(world)) => world.primitives.extend(primitives),
             (None, None) => {}
         }
+        entities.extend(exporter.marker(old, number));
     }
     entities
 }
@@ -66,6 +70,7 @@ impl Exporter<'_> {
         let is_aim_of = |class| primitives.is_empty() && self.links.is_target_of(old, class);
         let class: &[u8] = match &**old.class() {
             class if dialect != Dialect::Reflex => class,
+            class if self.is_more_than_a_place(class) => class,
             _ if is_aim_of("trigger_teleport") => b"misc_teleporter_dest",
             _ if is_aim_of("trigger_push") => b"target_position",
             b"info_player_start" => b"info_player_deathmatch",
@@ -118,6 +123,23 @@ impl Exporter<'_> {
         })
     }
 
+    /// Whether Reflex has something other than a `Target` for this class.
+    fn is_more_than_a_place(&self, class: &[u8]) -> bool {
+        self.rules.entities.reverse(class).is_some_and(|theirs| split_variant(theirs).0 != b"Target")
+    }
+
+    /// Reflex aims only at a `Target`, so one goes beside a spawn point or an item that is aimed at.
+    fn marker(&mut self, old: &Entity, number: usize) -> Option<Entity> {
+        let is_aim =
+            ["trigger_teleport", "trigger_push"].iter().any(|it| self.links.is_target_of(&old.keys, it));
+        let is_wanted = self.rules.dialect == Dialect::Reflex && is_aim && old.primitives.is_empty();
+        if !is_wanted || !self.is_more_than_a_place(old.keys.class()) {
+            return None;
+        }
+        let place = Entity { keys: old.keys.with("classname", "target_position").into(), ..old.clone() };
+        Some(Entity { keys: self.keys(&place, number)?.into(), ..place })
+    }
+
     fn light(&mut self, old: &Keys) -> Keys {
         let dialect = self.rules.dialect;
         let target = old.get("target").filter(|_| dialect == Dialect::Cod4);
@@ -160,6 +182,7 @@ impl Exporter<'_> {
         let (hidden, mut lost) = (self.own_name(b"common/caulk").unwrap_or_default(), None);
         let shape = retextured(&old.shape, &hidden, |shader| match self.material(shader) {
             _ if is_volume && self.rules.dialect == Dialect::Reflex => Fate::Tool(BString::default()),
+            Fate::Dropped if is_volume => self.own_name(b"common/trigger").map_or(Fate::Dropped, Fate::Tool),
             Fate::Dropped => {
                 lost = Some(shader.clone());
                 Fate::Dropped

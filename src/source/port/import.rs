@@ -10,7 +10,7 @@ use glam::{DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::lamp::Lamp;
-use super::links::{Links, TARGET_KEYS};
+use super::links::Links;
 use super::rules::{Answer, Rules, split_variant};
 use super::{CAULK, Fate, REFLEX_KEYS, Summary, TRIGGER, Translations, lift, retextured, seal};
 use crate::assets::standin::StandIn;
@@ -231,8 +231,6 @@ impl<'a> Context<'a> {
             // Doom 3 names everything, and in Quake 3 an item or a door with a name waits to be triggered.
             let name = old.get("name").filter(|_| self.links.is_target(old));
             keys = name.map_or(keys.clone(), |name| keys.with("targetname", name));
-            let target = old.get(TARGET_KEYS).filter(|_| class != "light");
-            keys = target.map_or(keys.clone(), |target| keys.without("target0").with("target", target));
         } else if class == "worldspawn" {
             let ambient =
                 old.number("ambient").map(|ambient| ("_ambient".into(), spell([ambient * AMBIENT])));

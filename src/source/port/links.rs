@@ -6,8 +6,6 @@ use rustc_hash::FxHashMap;
 use crate::source::{Keys, Scene};
 
 const NAME_KEYS: &str = "targetname name";
-/// Doom 3's editor numbers an entity's targets from the first.
-pub(super) const TARGET_KEYS: &str = "target target0";
 
 /// Entity numbers, in order, by a name in lower case.
 type ByName = FxHashMap<Vec<u8>, Vec<usize>>;
@@ -33,12 +31,12 @@ impl<'a> Links<'a> {
             }
             index
         };
-        Self { scene, named: by(NAME_KEYS), targeting: by(TARGET_KEYS) }
+        Self { scene, named: by(NAME_KEYS), targeting: by("target") }
     }
 
     /// The numbers of the entities that one with these `keys` targets.
     pub fn targets(&self, keys: &Keys) -> &[usize] {
-        look_up(&self.named, keys.get(TARGET_KEYS))
+        look_up(&self.named, keys.get("target"))
     }
 
     pub fn distance_to_target(&self, keys: &Keys) -> Option<f64> {

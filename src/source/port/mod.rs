@@ -13,6 +13,7 @@ mod seal;
 mod summary;
 mod tables;
 
+pub(super) use doom3::share_names;
 pub use export::export;
 pub(super) use import::Importer;
 pub use rules::{Translations, split_variant};

@@ -10,7 +10,8 @@ use crate::maps::hall;
 fn converted(source: &str, to: &str) -> Desk {
     let mut desk = Desk::new();
     desk.game.settings.stages.light = false;
-    let materials = format!("{MATERIALS}textures/editor/visportal {{ areaportal noShadows }}");
+    let tools = "textures/editor/visportal { areaportal noShadows } textures/common/trigmulti { nonsolid }";
+    let materials = format!("{MATERIALS}{tools}");
     desk.game.write("materials/test.mtr", materials).write("source.map", source);
     desk.game.write("models/box.md3", Mesh::cuboid([0; 3], [16, 8, 8], "textures/test/trim").md3());
     desk.run(&format!("convert source.map maps/test.map --to {to}")).expect(0);
@@ -62,7 +63,7 @@ fn only_what_is_targeted_has_a_targetname() {
     let bsp = converted(&text(&map), "quake3").game.bsp();
     let names =
         ["weapon_shotgun", "func_door", "trigger_multiple"].map(|it| bsp.entity(it).get("targetname"));
-    assert_eq!(names, [None, Some("door"), None]);
+    assert_eq!(names, [None, Some("DOOR"), None]);
     assert_eq!(bsp.entity("trigger_multiple").get("target"), Some("DOOR"));
 }
 
@@ -115,4 +116,45 @@ fn facings_and_pivots_reach_doom_3() {
     let fan = file.models().nth(1).unwrap();
     let is_solid = |point| fan.contents(point).contains(hotbrush::Contents::SOLID);
     assert_eq!([[-30.0, 0.0, -30.0], [60.0, 4.0, 60.0]].map(is_solid), [true, false]);
+}
+
+#[test]
+fn an_angle_is_a_way_for_a_door_and_a_facing_for_a_pendulum() {
+    let swing = Entity::new("func_pendulum").key("angle", 90).at([0, 0, 64]).brush(slab());
+    let map = hall().with(door([-100, 0, 0]).key("angle", 90)).with(swing.clone());
+    let bsp = converted(&text(&map), "quake3").game.bsp();
+    assert_eq!(["func_door", "func_pendulum"].map(|it| bsp.entity(it).get("angle")), [Some("90"); 2]);
+    assert_near(bsp.models[1].bounds[1], [4, 64, 128], 0.001);
+    assert_near(bsp.models[2].bounds[1], [64, 8, 64], 0.001);
+    let desk = converted(&hall().with(swing).to_string(), "doom3");
+    assert_eq!(written(&desk, "func_pendulum")[0].get("angle"), Some("90"));
+}
+
+#[test]
+fn an_entity_s_targets_share_a_name_unless_another_has_only_some_of_them() {
+    let named = |name: &str| Entity::new("target_speaker").key("name", name).at([0, 0, 64]);
+    let relay =
+        |one, other| Entity::new("target_relay").key("target1", one).key("target2", other).at([0, 0, 64]);
+    let map = ["a", "b", "c", "d", "e"].map(named).into_iter().fold(hall(), Map::with);
+    let map = map.with(relay("a", "b")).with(relay("B", "A")).with(relay("c", "d")).with(relay("d", "e"));
+    let desk = converted(&text(&map), "quake3");
+    let all = |class, key| {
+        Vec::from_iter(written(&desk, class).iter().map(|it| it.get(key).unwrap_or("").to_owned()))
+    };
+    assert_eq!(all("target_speaker", "targetname"), ["a", "a", "c", "d", ""]);
+    assert_eq!(all("target_relay", "target"), ["a", "a", "c", "d"]);
+    desk.run("convert source.map again.map --to quake3")
+        .expect(0)
+        .says(&["first target of target_relay (2)"]);
+}
+
+#[test]
+fn a_trigger_keeps_its_volume_and_nothing_is_left_without_brushes() {
+    let unseen = || slab().shader("common/hint");
+    let map = hall()
+        .with(Entity::new("trigger_hurt").brush(unseen()))
+        .with(Entity::new("func_static").brush(unseen()));
+    let desk = converted(&map.to_string(), "doom3");
+    assert!(written(&desk, "func_static").is_empty());
+    assert!(fs::read_to_string(desk.game.map_file("map")).unwrap().contains("textures/common/trigmulti"));
 }

@@ -21,6 +21,7 @@ fn keywords_and_stages_decide_what_fills_seals_and_is_drawn() {
         ("nonsolid aassolid monsterclip", "monsterclip,aas_solid", false, false),
         ("description \"wet stone\" polygonOffset 1 water { blend blend }", "water", false, true),
         ("decalInfo 5 1 ( 1 1 1 1 ) ( 0 0 0 0 ) deform expand 2 * time nonsolid", "", false, false),
+        ("deform particle water diffusemap a", "solid,opaque", true, true),
         ("GLASS_MACRO diffusemap a", "solid", false, true),
         ("DECAL_MACRO { blend filter }", "", false, true),
     ] {
