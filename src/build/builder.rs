@@ -11,7 +11,7 @@ use super::inputs::{Inputs, game_folders, is_compiled, read};
 use super::publish::{File, Publisher};
 use super::steps::{Failure, Steps};
 use super::workshop::{STAGES, Workshop};
-use super::{Compiler, Event, Recipe, Report, Settings, doom3};
+use super::{Compiler, Event, Recipe, Report, Settings, doom3, receipt};
 use crate::assets::Library;
 use crate::source::Imports;
 use crate::support::{Cancel, Cancelled, Diagnostic, Tally, meanwhile};
@@ -29,6 +29,8 @@ pub struct Request<'a> {
     pub listener: Option<&'a (dyn Fn(Event) + Sync)>,
     /// In place of the settings' profile and stages.
     pub(crate) recipe: Option<Recipe>,
+    /// No edit is expected to follow, so outputs that are in place need not be loaded.
+    pub(crate) is_one_of_many: bool,
 }
 
 /// One map's incremental state.
@@ -63,6 +65,17 @@ struct Run<'a> {
     diagnostics: Vec<Diagnostic>,
 }
 
+impl Run<'_> {
+    /// Adds the last of the warnings, and fails if there are any and they are denied.
+    fn warn(&mut self, warnings: &[Diagnostic], settings: &Settings) -> Result<(), Diagnostic> {
+        self.diagnostics.extend_from_slice(warnings);
+        if settings.deny_warnings && !self.diagnostics.is_empty() {
+            return Err(Diagnostic::error("denied-warnings", "the map has warnings, and they are denied"));
+        }
+        Ok(())
+    }
+}
+
 impl MapBuilder {
     pub(super) fn new(compiler: Compiler, path: PathBuf, settings: Settings) -> Self {
         let publisher = Publisher::new(&path, settings.out.as_deref());
@@ -89,14 +102,14 @@ impl MapBuilder {
         let recipe = request.recipe.unwrap_or(Recipe::new(self.settings.profile, self.settings.stages));
         let mut run = Run { request, recipe, start: Instant::now(), diagnostics: Vec::new() };
         let (outputs, error) = match self.attempt(&mut run) {
-            Ok(files) => (files, None),
+            Ok(extensions) => (extensions, None),
             Err(Failure::Cancelled) => return Err(Cancelled),
             Err(Failure::Error(error)) => (Vec::new(), Some(error)),
             Err(Failure::Leak(error, trail)) => {
-                let trail = vec![trail];
-                let unwritten = self.publisher.publish(&trail, None).err();
+                let extension = trail.extension;
+                let unwritten = self.publisher.publish(&[trail], None).err();
                 run.diagnostics.extend(unwritten.clone());
-                (if unwritten.is_none() { trail } else { Vec::new() }, Some(error))
+                (Vec::from_iter(unwritten.is_none().then_some(extension)), Some(error))
             }
         };
         run.diagnostics.extend(self.shop.iter().flat_map(|shop| shop.cached.take_warnings()));
@@ -134,12 +147,23 @@ impl MapBuilder {
         self.last.iter_mut().for_each(|last| last.is_fetched = !is_warm);
     }
 
-    fn attempt(&mut self, run: &mut Run) -> Result<Vec<File>, Failure> {
+    /// Returns the extensions of the outputs.
+    fn attempt(&mut self, run: &mut Run) -> Result<Vec<&'static str>, Failure> {
         let is_edit = run.request.preview && self.steps.is_some();
         let shop = self.begin(&run.request.cancel, if is_edit { Lane::Edit } else { Lane::Bulk })?;
+        let takes_receipt = run.request.is_one_of_many && self.last.is_none() && !is_compiled(&self.path);
         let last = loop {
             let saved = self.time_saved();
             let inputs = self.inputs(run)?;
+            if takes_receipt
+                && let Some((extensions, warnings)) = receipt::find(&shop.cached, &inputs, &self.publisher)
+            {
+                run.diagnostics.extend(inputs.library.problems());
+                run.warn(&warnings, &self.settings)?;
+                shop.count("write", Tally { computed: 0, reused: extensions.len() });
+                self.publisher.remove_trail();
+                return Ok(extensions);
+            }
             let last = self.produce(&shop, inputs, run)?;
             // A watch may have published a later save by now, which this must not overwrite. A watch's own build is
             // cancelled instead.
@@ -150,17 +174,16 @@ impl MapBuilder {
         };
         let Last { inputs, product: Product { files, warnings }, .. } = &*self.last.insert(last);
         self.bots = files.iter().find(|file| file.extension == "aas").cloned().or(self.bots.take());
-        run.diagnostics.extend_from_slice(warnings);
-        if self.settings.deny_warnings && !run.diagnostics.is_empty() {
-            return Err(
-                Diagnostic::error("denied-warnings", "the map has warnings, and they are denied").into()
-            );
-        }
+        run.warn(warnings, &self.settings)?;
         let bsp = if is_compiled(&self.path) { &inputs.text } else { &files[0].bytes };
         let computed = shop.timed("write", || self.publisher.publish(files, Some(bsp)))?;
         shop.count("write", Tally { computed, reused: files.len() - computed });
         self.publisher.remove_trail();
-        Ok(files.to_vec())
+        let extensions = extensions_of(files);
+        if takes_receipt {
+            receipt::keep(&shop.cached, inputs, &self.publisher, &extensions, warnings);
+        }
+        Ok(extensions)
     }
 
     fn time_saved(&self) -> Option<SystemTime> {
@@ -251,9 +274,9 @@ impl MapBuilder {
             let bots = self.bots.clone().filter(|_| run.recipe.stages.aas).map(File::unstamped);
             let files: Vec<_> = [bsp].into_iter().chain(bots).collect();
             shop.timed("write", || self.publisher.publish(&files, Some(&files[0].bytes)))?;
-            run.request
-                .listener
-                .inspect(|listener| listener(Event::Preview(self.report(run, &files, false))));
+            run.request.listener.inspect(|listener| {
+                listener(Event::Preview(self.report(run, &extensions_of(&files), false)))
+            });
         }
         // The checksum that bots need cannot be split among threads, so it goes beside their own work.
         let (stamper, bsp) = (&self.publisher.stamper, steps.bsp().filter(|_| run.recipe.stages.aas));
@@ -294,7 +317,7 @@ impl MapBuilder {
         self.imports.insert(fresh.unwrap_or_else(open)).clone()
     }
 
-    fn report(&self, run: &Run, files: &[File], finished: bool) -> Report {
+    fn report(&self, run: &Run, extensions: &[&str], finished: bool) -> Report {
         let in_map = |diagnostic: &Diagnostic| Diagnostic {
             file: diagnostic.file.clone().or(Some(self.path.to_string_lossy().into())),
             ..diagnostic.clone()
@@ -311,7 +334,7 @@ impl MapBuilder {
             map: self.path.clone(),
             ok: !run.diagnostics.iter().any(Diagnostic::is_error),
             finished,
-            outputs: files.iter().map(|file| self.publisher.path(file.extension)).collect(),
+            outputs: extensions.iter().map(|extension| self.publisher.path(extension)).collect(),
             diagnostics: run.diagnostics.iter().map(in_map).collect(),
             stages: if run.recipe.game().is_some() { doom3::STAGES } else { STAGES }
                 .into_iter()
@@ -321,6 +344,10 @@ impl MapBuilder {
             ms: run.start.elapsed().as_secs_f64() * 1000.0,
         }
     }
+}
+
+fn extensions_of(files: &[File]) -> Vec<&'static str> {
+    files.iter().map(|file| file.extension).collect()
 }
 
 /// Ends the unwinding that [`Workshop::try_run`] starts, and lets any other go on.

@@ -9,7 +9,7 @@
 //! | bot navigation | the collision and entities that bots read |
 //! | marks, which only explain a miss | a source's bytes, or a map's name; not the compiler |
 //!
-//! No path, time or thread count is in any key. Nothing is written until [`Cached::persist`].
+//! No path, time or thread count is in any of these. Nothing is written until [`Cached::persist`].
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -19,9 +19,9 @@ use cache_format::artifacts::{Finished, Output, ReadSets, Visibility};
 use cache_format::{Key, KeyBuilder};
 use parking_lot::Mutex;
 
+use super::Miss;
 use super::inputs::Inputs;
 use super::publish::{EXTENSIONS, File, Stamper};
-use super::{Miss, Recipe};
 use crate::assets::{Library, Reads};
 use crate::cache::{Batch, Store};
 use crate::output::aas;
@@ -46,6 +46,8 @@ pub(super) enum Parcel {
     HeadStart,
     Stages,
     Outputs,
+    /// Stays on this machine.
+    Receipt,
 }
 
 type Deferred = Box<dyn FnOnce(&Store, &mut Batch) + Send>;
@@ -59,19 +61,24 @@ pub struct Cached {
     /// By kind, the keys of the stages' results that the latest build looked for.
     sought: Mutex<BTreeMap<&'static str, Key>>,
     /// The latest outputs that were found or saved.
-    latest: Arc<Mutex<Option<Outputs>>>,
+    pub(super) latest: Arc<Mutex<Option<Outputs>>>,
 }
 
 /// Names finished outputs.
 #[derive(Clone)]
-struct Outputs {
-    source: KeyBuilder,
-    set: Vec<u8>,
+pub(super) struct Outputs {
+    pub source: KeyBuilder,
+    pub set: Vec<u8>,
 }
 
 impl Outputs {
-    fn key(&self) -> Key {
+    pub fn key(&self) -> Key {
         self.source.clone().put(&self.set).finish()
+    }
+
+    /// Whether the game files of `inputs` read as they did for these.
+    pub fn fit(&self, inputs: &Inputs) -> bool {
+        changes(&self.set, &inputs.library, &inputs.imports).is_some_and(|mut all| all.next().is_none())
     }
 
     /// Puts this read set first among its source's.
@@ -88,7 +95,7 @@ pub(super) fn key(kind: &str, content: &[u8]) -> KeyBuilder {
     key
 }
 
-fn source_key(text: &[u8], recipe: Recipe, imports: &Imports) -> KeyBuilder {
+pub(super) fn source_key(Inputs { text, recipe, imports, .. }: &Inputs) -> KeyBuilder {
     let mut key = key("source", text);
     key.put(format!("{recipe:?}{:?}", imports.translations).as_bytes());
     key
@@ -166,7 +173,9 @@ impl Cached {
             write(store, batches.entry(parcel).or_default());
         }
         let are_outputs_new = batches.contains_key(&Parcel::Outputs);
+        let receipt = batches.remove(&Parcel::Receipt);
         batches.into_values().for_each(|batch| store.commit(batch));
+        receipt.inspect(|receipt| store.save(receipt));
         let latest = self.latest.lock().clone();
         if let Some(outputs) = latest.filter(|_| store.pushes()) {
             push_earlier_work(store, &outputs, are_outputs_new);
@@ -184,22 +193,19 @@ impl Cached {
         self.store.as_ref().map(|store| store.take_warnings()).unwrap_or_default()
     }
 
-    /// The outputs of an earlier build of `text` with game files that read the same as `library`'s.
-    pub fn finished(&self, Inputs { text, library, imports, recipe }: &Inputs) -> Option<Product> {
-        let store = self.store.as_ref()?;
-        let source = source_key(text, *recipe, imports);
-        let holds =
-            |set: &Vec<u8>| changes(set, library, imports).is_some_and(|mut all| all.next().is_none());
-        read_sets(store, &source).filter(holds).find_map(|set| {
-            let outputs = Outputs { source: source.clone(), set };
+    /// The outputs of an earlier build of this source, with game files that read the same.
+    pub fn finished(&self, inputs: &Inputs) -> Option<Product> {
+        let (store, source) = (self.store.as_ref()?, source_key(inputs));
+        let known = read_sets(store, &source).map(|set| Outputs { source: source.clone(), set });
+        known.filter(|outputs| outputs.fit(inputs)).find_map(|outputs| {
             read_product(store, &outputs.key()).inspect(|_| *self.latest.lock() = Some(outputs))
         })
     }
 
     /// Why [`finished`](Self::finished) has found nothing.
-    pub fn explain(&self, Inputs { text, library, imports, recipe }: &Inputs) -> Miss {
+    pub fn explain(&self, inputs @ Inputs { text, library, imports, .. }: &Inputs) -> Miss {
         let Some(store) = &self.store else { return Miss::Uncached };
-        let source = source_key(text, *recipe, imports);
+        let source = source_key(inputs);
         let changed = read_sets(store, &source)
             .filter_map(|set| changes(&set, library, imports).map(BTreeSet::from_iter));
         if let Some(files) = changed.min_by_key(BTreeSet::len) {
@@ -215,15 +221,17 @@ impl Cached {
     }
 
     pub fn keep_finished(&self, inputs: &Inputs, product: &Product, stamper: Stamper) {
-        let (Inputs { text, library, imports, recipe }, product) = (inputs.clone(), product.clone());
+        let (inputs, product) = (inputs.clone(), product.clone());
         let (name, latest) = (self.name.clone(), self.latest.clone());
         let stages = self.sought.lock().values().map(|key| key.0).collect();
         self.defer(Parcel::Outputs, "finished", move |store, batch| {
             let outputs =
-                Outputs { source: source_key(&text, recipe, &imports), set: read_set(&library, &imports) };
+                Outputs { source: source_key(&inputs), set: read_set(&inputs.library, &inputs.imports) };
             batch.add(outputs.key(), &Finished { stages, ..archived(&stamped(product, &stamper)) });
             outputs.list(store, batch);
-            mark_keys(&text, &name).into_iter().for_each(|key| batch.add(key, &mark_of(&outputs.source)));
+            mark_keys(&inputs.text, &name)
+                .into_iter()
+                .for_each(|key| batch.add(key, &mark_of(&outputs.source)));
             *latest.lock() = Some(outputs);
         });
     }

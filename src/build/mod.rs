@@ -9,6 +9,7 @@ mod head_start;
 mod inputs;
 mod publish;
 mod queries;
+mod receipt;
 mod recipe;
 mod report;
 mod settings;

@@ -3,7 +3,7 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -21,6 +21,8 @@ pub const EXTENSIONS: [&str; 8] =
 const TEMPORARY_PREFIX: &str = ".hotbrush-";
 /// A temporary file this old was left by a build that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
+/// In bytes: few enough to stay in the processor's cache.
+const COMPARED_AT_ONCE: usize = 64 << 10;
 
 #[derive(Clone)]
 pub struct File {
@@ -58,11 +60,19 @@ pub struct Publisher {
     folder: PathBuf,
     stem: OsString,
     written: FxHashMap<&'static str, Written>,
+    /// Whether it has written since it last swept.
+    has_written: bool,
     pub stamper: Stamper,
 }
 
 fn stamp(metadata: &fs::Metadata) -> Stamp {
     (metadata.len(), metadata.modified().ok())
+}
+
+/// Nothing for a time in whole seconds: such a clock cannot tell one build from the next.
+fn spelled((length, time): Stamp) -> Option<String> {
+    let time = time?.duration_since(SystemTime::UNIX_EPOCH).ok()?;
+    (time.subsec_nanos() != 0).then(|| format!("{length} {}", time.as_nanos()))
 }
 
 impl Publisher {
@@ -73,6 +83,7 @@ impl Publisher {
             folder: folder.to_owned(),
             stem: map.file_stem().unwrap_or_default().to_owned(),
             written: FxHashMap::default(),
+            has_written: false,
             stamper: Stamper::default(),
         }
     }
@@ -81,9 +92,19 @@ impl Publisher {
         self.folder.join(&self.stem).with_added_extension(extension)
     }
 
+    /// What lets another process tell that a file is the one that was last published.
+    pub fn mark(&self, extension: &str) -> Option<String> {
+        spelled(self.written.get(extension)?.stamp)
+    }
+
+    pub fn mark_on_disk(&self, extension: &str) -> Option<String> {
+        spelled(stamp(&fs::metadata(self.path(extension)).ok()?))
+    }
+
     /// Makes the disk hold `files`, and returns how many had to be written. An AAS file is stamped for `bsp`.
     pub fn publish(&mut self, files: &[File], bsp: Option<&Arc<Vec<u8>>>) -> Result<usize, Diagnostic> {
         let companion = |file: &File| bsp.filter(|_| file.extension == "aas").cloned();
+        files.iter().for_each(|file| self.adopt(file, companion(file)));
         let outdated: Vec<_> =
             files.iter().filter(|file| !self.holds(file, companion(file).as_ref())).collect();
         // The checksum takes as long as the write does, so the two go side by side.
@@ -121,6 +142,7 @@ impl Publisher {
         if !replaced.is_empty() {
             let _ = std::thread::Builder::new().spawn(move || drop(replaced));
         }
+        self.has_written |= count > 0;
         Ok(count)
     }
 
@@ -133,6 +155,23 @@ impl Publisher {
         })
     }
 
+    /// Takes what an earlier process left in place for its own, if that is `file`. It saves staging's threads.
+    fn adopt(&mut self, file: &File, companion: Option<Arc<Vec<u8>>>) {
+        let is_final = companion.is_none() || !aas::lacks_stamp(&file.bytes);
+        if let Some(stamp) = is_final.then(|| self.left_in_place(file.extension, &file.bytes)).flatten() {
+            self.written.insert(file.extension, Written { bytes: file.bytes.clone(), companion, stamp });
+        }
+    }
+
+    fn left_in_place(&self, extension: &str, bytes: &[u8]) -> Option<Stamp> {
+        let path = (!self.written.contains_key(extension)).then(|| self.path(extension))?;
+        let metadata = fs::metadata(&path).ok().filter(|metadata| metadata.len() == bytes.len() as u64)?;
+        let (mut old, mut buffer) = (fs::File::open(path).ok()?, vec![0; COMPARED_AT_ONCE]);
+        let is_same =
+            |part: &[u8]| old.read_exact(&mut buffer[..part.len()]).is_ok() && buffer[..part.len()] == *part;
+        bytes.chunks(COMPARED_AT_ONCE).all(is_same).then(|| stamp(&metadata))
+    }
+
     /// Writes a file aside, unless an earlier process left just that in place.
     fn stage(&self, file: &File, companion: Option<&Arc<Vec<u8>>>) -> io::Result<(Option<TempPath>, Stamp)> {
         let stamped = companion.filter(|_| aas::lacks_stamp(&file.bytes)).map(|bsp| {
@@ -140,16 +179,11 @@ impl Publisher {
             aas::restamp(&mut bytes, self.stamper.lock().checksum(bsp));
             bytes
         });
-        let (bytes, path) = (stamped.as_ref().unwrap_or(&file.bytes), self.path(file.extension));
-        if !self.written.contains_key(file.extension)
-            && let Some(metadata) =
-                fs::metadata(&path).ok().filter(|metadata| metadata.len() == bytes.len() as u64)
-            && fs::read(&path).is_ok_and(|old| old == *bytes)
-        {
-            return Ok((None, stamp(&metadata)));
+        if let Some(stamp) = stamped.as_ref().and_then(|bytes| self.left_in_place(file.extension, bytes)) {
+            return Ok((None, stamp));
         }
         let mut temporary = self.temporary()?;
-        temporary.write_all(bytes)?;
+        temporary.write_all(stamped.as_ref().unwrap_or(&file.bytes))?;
         let stamp = stamp(&temporary.as_file().metadata()?);
         Ok((Some(temporary.into_temp_path()), stamp))
     }
@@ -174,8 +208,11 @@ impl Publisher {
         let _ = fs::remove_file(self.path("lin"));
     }
 
-    /// Removes what killed builds left behind.
-    pub fn sweep(&self) {
+    /// Removes what killed builds left behind. Only after a write, or each map of a project would list the folder of all.
+    pub fn sweep(&mut self) {
+        if !std::mem::take(&mut self.has_written) {
+            return;
+        }
         let is_abandoned = |entry: &fs::DirEntry| {
             entry.file_name().as_encoded_bytes().starts_with(TEMPORARY_PREFIX.as_bytes())
                 && entry

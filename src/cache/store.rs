@@ -75,6 +75,14 @@ impl Store {
         self.versions(*key).next()
     }
 
+    /// As [`get`](Self::get), without asking the remote.
+    pub fn get_local<T: Archive>(&self, key: Key) -> Option<Artifact<T>>
+    where
+        T::Archived: for<'a> CheckBytes<HighValidator<'a, rancor::Error>>,
+    {
+        self.get_bytes(&key, ..).and_then(|(_, pack, range)| Artifact::new(pack, range).ok())
+    }
+
     /// Every sound artifact under `key`, newest first, and then the remote's if it is not among them.
     pub fn versions<T: Archive>(&self, key: Key) -> impl Iterator<Item = Artifact<T>>
     where
@@ -123,6 +131,14 @@ impl Store {
 
     /// Writes `batch` as one pack, and pushes it if the remote takes pushes.
     pub fn commit(&self, batch: Batch) {
+        self.save(&batch);
+        if !batch.artifacts.is_empty() {
+            self.push(&batch);
+        }
+    }
+
+    /// Writes `batch` as one pack, on this machine alone.
+    pub fn save(&self, batch: &Batch) {
         if let Some(error) = &batch.refusal {
             self.warn("cache-unwritable", "a result cannot be archived", error);
         }
@@ -131,7 +147,6 @@ impl Store {
         }
         let bytes = batch.artifacts.values().map(|bytes| bytes.len()).sum();
         self.add(bytes, |file| write_pack(&batch.artifacts, BufWriter::new(file)));
-        self.push(&batch);
     }
 
     /// Gives `batch` to the remote alone, if it takes pushes.

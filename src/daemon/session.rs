@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use crossbeam_channel::Receiver;
 
-use super::worker::{Job, News, Worker};
+use super::worker::{Job, News, Purpose, Worker};
 use super::{Pool, Reply, Task, together, watch};
-use crate::build::{Event, Recipe, Settings};
+use crate::build::{Event, Settings};
 use crate::support::Cancel;
 
 /// Where replies go. An error means that the client has gone.
@@ -20,7 +20,9 @@ pub type Client<'a> = &'a mut dyn FnMut(Reply) -> io::Result<()>;
 pub fn run(pool: &Pool, task: Task, hangup: &Receiver<()>, client: Client) -> io::Result<()> {
     let outcome = match task {
         Task::Build { maps, settings } => together::build(pool, &maps, &settings, client),
-        Task::Stage { map, settings, recipe } => build(pool, &map, &settings, Some(recipe), client).map(drop),
+        Task::Stage { map, settings, recipe } => {
+            build(pool, &map, &settings, Purpose::Stage(recipe), client).map(drop)
+        }
         Task::Watch { roots, settings, poll } => watch::run(pool, roots, settings, poll, hangup, client),
     };
     pool.trim();
@@ -32,14 +34,14 @@ pub fn build(
     pool: &Pool,
     map: &Path,
     settings: &Settings,
-    recipe: Option<Recipe>,
+    purpose: Purpose,
     client: Client,
 ) -> io::Result<Arc<Worker>> {
     let worker = pool.worker(map, settings)?;
     let (sender, inbox) = crossbeam_channel::unbounded();
     let cancel = Cancel::default();
     let listener = Box::new(move |news| drop(sender.send(news)));
-    worker.build(Job { cancel: cancel.clone(), watched: false, recipe, listener });
+    worker.build(Job { cancel: cancel.clone(), purpose, listener });
     pool.trim();
     loop {
         match inbox.recv().map_err(|_| io::Error::other("the daemon is stopping"))? {
@@ -47,7 +49,7 @@ pub fn build(
             News::Ended { report, .. } => {
                 let answered = client(Reply::Report(report));
                 // The next stage would have to wait for the cache, so that is left until the map is idle.
-                if recipe.is_none() {
+                if !matches!(purpose, Purpose::Stage(_)) {
                     worker.persist();
                 }
                 return answered.map(|()| worker);

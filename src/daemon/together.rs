@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{io, thread};
 
 use super::session::{self, Client};
+use super::worker::Purpose;
 use super::{Pool, Reply};
 use crate::build::{Profile, Settings};
 
@@ -30,12 +31,13 @@ pub fn build(pool: &Pool, maps: &[PathBuf], settings: &Settings, client: Client)
     if let [map] = maps
         && !settings.remote.as_ref().is_some_and(|remote| remote.push)
     {
-        let worker = session::build(pool, map, settings, None, client)?;
+        let worker = session::build(pool, map, settings, Purpose::Alone, client)?;
         if pool.spare > 0 {
             worker.warm();
         }
         return Ok(());
     }
+    let purpose = if maps.len() > 1 { Purpose::OneOfMany } else { Purpose::Alone };
     let mut budget = Budget::new(settings);
     let mut waiting =
         maps.iter().map(|map| (map, estimate(map, &settings.for_map(map)))).enumerate().peekable();
@@ -50,9 +52,10 @@ pub fn build(pool: &Pool, maps: &[PathBuf], settings: &Settings, client: Client)
                     let mut tell = |reply| {
                         sender.send(Note::Reply(place, reply)).map_err(|_| io::ErrorKind::BrokenPipe.into())
                     };
-                    let outcome = session::build(pool, map, settings, None, &mut tell).and_then(|worker| {
-                        worker.take_warnings().into_iter().map(Reply::Notice).try_for_each(&mut tell)
-                    });
+                    let outcome =
+                        session::build(pool, map, settings, purpose, &mut tell).and_then(|worker| {
+                            worker.take_warnings().into_iter().map(Reply::Notice).try_for_each(&mut tell)
+                        });
                     pool.trim();
                     drop(sender.send(Note::Left(bytes, outcome)));
                 })?;

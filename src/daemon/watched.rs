@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::worker::{Job, News, Worker};
+use super::worker::{Job, News, Purpose, Worker};
 use crate::build::Report;
 use crate::support::{Cancel, Diagnostic};
 
@@ -112,7 +112,7 @@ impl WatchedMap {
     pub fn start(&mut self, ticket: u64, listener: Box<dyn Fn(News) + Send + Sync>) {
         self.build = self.wanted.take().map(|cause| {
             let cancel = Cancel::default();
-            self.worker.build(Job { cancel: cancel.clone(), watched: true, recipe: None, listener });
+            self.worker.build(Job { cancel: cancel.clone(), purpose: Purpose::Watched, listener });
             Build { ticket, cause, cancel }
         });
     }

@@ -21,13 +21,20 @@ const PERSIST_AFTER: Duration = Duration::from_secs(2);
 /// Trees are walked by recursion. Only the pages that are touched cost memory.
 const STACK_BYTES: usize = 64 << 20;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Alone,
+    OneOfMany,
+    /// Asks for previews, and for the folders to watch.
+    Watched,
+    /// With this in place of the settings' profile and stages.
+    Stage(Recipe),
+}
+
 /// One build to run.
 pub struct Job {
     pub cancel: Cancel,
-    /// Asks for previews, and for the folders to watch.
-    pub watched: bool,
-    /// In place of the settings' profile and stages.
-    pub recipe: Option<Recipe>,
+    pub purpose: Purpose,
     pub listener: Box<dyn Fn(News) + Send + Sync>,
 }
 
@@ -194,18 +201,17 @@ impl State {
         let listener = |event| (job.listener)(News::Event(event));
         let request = Request {
             cancel: job.cancel.clone(),
-            preview: job.watched,
+            preview: job.purpose == Purpose::Watched,
             listener: Some(&listener),
-            recipe: job.recipe,
+            recipe: if let Purpose::Stage(recipe) = job.purpose { Some(recipe) } else { None },
+            is_one_of_many: job.purpose == Purpose::OneOfMany,
         };
-        let outcome = self.guarded(|builder| {
-            request
-                .cancel
-                .check()
-                .and_then(|()| builder.build(&request))
-                .ok()
-                .map(|report| (report, if job.watched { builder.asset_folders() } else { Vec::new() }))
-        });
+        let outcome =
+            self.guarded(|builder| {
+                request.cancel.check().and_then(|()| builder.build(&request)).ok().map(|report| {
+                    (report, if request.preview { builder.asset_folders() } else { Vec::new() })
+                })
+            });
         let outcome = outcome.unwrap_or_else(|error| Some((failure(&self.map, error), Vec::new())));
         self.unsaved = self.builder.is_some();
 

@@ -1,8 +1,10 @@
 //! Many maps in one command: overrides, shards, the summary and annotations.
 
-use super::{name, outputs, project, room};
+use std::fs;
+
+use super::{compiled, name, outputs, project, room};
 use crate::desk::{Desk, Run};
-use crate::support::{Brush, light};
+use crate::support::{Brush, Side, light};
 
 #[test]
 fn maps_side_by_side_give_the_bytes_and_the_order_of_one_at_a_time() {
@@ -122,4 +124,34 @@ fn bad_settings_are_annotated() {
     let desk = project(&["a"]);
     desk.configure("profil = 'draft'");
     annotated(&desk).expect(2).says(&["::error line=2,file=config.toml,title=bad-config::"]);
+}
+
+#[test]
+fn outputs_in_place_are_not_read_again_until_they_or_their_inputs_change() {
+    let desk = project(&["a", "b"]);
+    desk.game.write("maps/b.map", room("b").faces(Side::Top, "test/absent").to_string());
+    let build = || desk.run("build --json --no-daemon").expect(0);
+    let written = |run: &Run| Vec::from_iter(run.reports().iter().map(|it| it.stages["write"].computed));
+    let first = build();
+    let (good, bsp) = (outputs(&first), desk.game.path("maps/a.bsp"));
+    let spoil = || fs::write(&bsp, vec![0; fs::metadata(&bsp).unwrap().len() as usize]).unwrap();
+    let set_time = |time| fs::File::options().write(true).open(&bsp).unwrap().set_modified(time).unwrap();
+
+    // Only a file that is not read could pass like this.
+    let time = fs::metadata(&bsp).unwrap().modified().unwrap();
+    spoil();
+    set_time(time);
+    let second = build();
+    assert_eq!(written(&second), [0, 0]);
+    assert_eq!(second.reports()[1].diagnostics, first.reports()[1].diagnostics);
+    desk.run("build --no-daemon --deny-warnings").expect(1).says(&["denied-warnings", "test/absent"]);
+
+    set_time(time + std::time::Duration::from_millis(1));
+    fs::remove_file(desk.game.path("maps/b.aas")).unwrap();
+    assert_eq!((written(&build()), outputs(&build())), (vec![1, 1], good.clone()));
+
+    desk.run("build --no-daemon --profile draft").expect(0);
+    assert_eq!(outputs(&build()), good);
+    desk.game.image("textures/test/absent", |_, _| [255; 4]);
+    assert_eq!(compiled(&build()), ["b"]);
 }

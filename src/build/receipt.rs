@@ -1,0 +1,71 @@
+//! Notes which outputs were put in place, so that a project's unchanged maps cost no reading of them.
+//!
+//! A receipt names this machine's paths and file times, so it is never pushed or fetched. It holds for as long as the
+//! game files read the same, the outputs are as they were left, and the cache could put them back.
+
+use cache_format::{Key, KeyBuilder};
+
+use super::cached::{Cached, Outputs, Parcel, source_key};
+use super::inputs::Inputs;
+use super::publish::{EXTENSIONS, Publisher};
+use crate::support::Diagnostic;
+
+#[derive(rkyv::Archive, rkyv::Serialize)]
+struct Receipt {
+    set: Vec<u8>,
+    /// Each extension, with its file's [`Publisher::mark`].
+    files: Vec<(String, String)>,
+    warnings: Vec<u8>,
+}
+
+fn key(mut source: KeyBuilder, publisher: &Publisher) -> Option<Key> {
+    let place = std::path::absolute(publisher.path("receipt")).ok()?;
+    Some(source.put(place.as_os_str().as_encoded_bytes()).finish())
+}
+
+/// The extensions and warnings of the outputs for `inputs`, if they are in place already.
+pub fn find(
+    cached: &Cached,
+    inputs: &Inputs,
+    publisher: &Publisher,
+) -> Option<(Vec<&'static str>, Vec<Diagnostic>)> {
+    let (store, source) = (cached.store.as_ref()?, source_key(inputs));
+    let receipt = store.get_local::<Receipt>(key(source.clone(), publisher)?)?;
+    let in_place = receipt.files.iter().map(|file| {
+        let extension = EXTENSIONS.into_iter().find(|known| file.0 == *known)?;
+        (file.1 == publisher.mark_on_disk(extension)?).then_some(extension)
+    });
+    let (extensions, outputs) =
+        (in_place.collect::<Option<_>>()?, Outputs { source, set: receipt.set.to_vec() });
+    let warnings = serde_json::from_slice(&receipt.warnings).ok()?;
+    (outputs.fit(inputs) && store.has(&outputs.key())).then(|| {
+        *cached.latest.lock() = Some(outputs);
+        (extensions, warnings)
+    })
+}
+
+/// For the outputs of `inputs` that have just been published.
+pub fn keep(
+    cached: &Cached,
+    inputs: &Inputs,
+    publisher: &Publisher,
+    extensions: &[&str],
+    warnings: &[Diagnostic],
+) {
+    let source = source_key(inputs);
+    let files = extensions.iter().map(|&extension| Some((extension.into(), publisher.mark(extension)?)));
+    let (Some(key), Some(files), Ok(warnings)) =
+        (key(source.clone(), publisher), files.collect(), serde_json::to_vec(warnings))
+    else {
+        return;
+    };
+    let (inputs, latest) = (inputs.clone(), cached.latest.clone());
+    cached.defer(Parcel::Receipt, "receipt", move |_, batch| {
+        // Another build may have come in between.
+        let outputs =
+            latest.lock().clone().filter(|it| it.source.finish() == source.finish() && it.fit(&inputs));
+        if let Some(Outputs { set, .. }) = outputs {
+            batch.add(key, &Receipt { set, files, warnings });
+        }
+    });
+}
