@@ -21,7 +21,7 @@ use parking_lot::Mutex;
 
 use super::Miss;
 use super::inputs::Inputs;
-use super::publish::{EXTENSIONS, File, Stamper};
+use super::publish::{File, Stamper, known_extension};
 use crate::assets::{Library, Reads};
 use crate::cache::{Batch, Store};
 use crate::output::aas;
@@ -314,11 +314,10 @@ fn archived(product: &Product) -> Finished {
     }
 }
 
-/// An artifact can name only the kinds of file that a build makes.
 fn read_product(store: &Store, key: &Key) -> Option<Product> {
     let found = store.get::<Finished>(key).filter(|found| !found.outputs.is_empty())?;
     let files = found.outputs.iter().map(|output| {
-        let extension = EXTENSIONS.into_iter().find(|known| output.extension == *known)?;
+        let extension = known_extension(&output.extension)?;
         Some(File { extension, bytes: Arc::new(output.bytes.to_vec()) })
     });
     Some(Product {

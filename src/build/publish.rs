@@ -16,7 +16,7 @@ use crate::output::{aas, standins};
 use crate::support::{Diagnostic, replace};
 
 /// Every kind of file that a build makes.
-pub const EXTENSIONS: [&str; 8] =
+const EXTENSIONS: [&str; 8] =
     ["bsp", "prt", "aas", "lin", "proc", "cm", standins::EXTENSION, standins::DOOM_EXTENSION];
 const TEMPORARY_PREFIX: &str = ".hotbrush-";
 /// A temporary file this old was left by a build that was killed.
@@ -63,6 +63,11 @@ pub struct Publisher {
     /// Whether it has written since it last swept.
     has_written: bool,
     pub stamper: Stamper,
+}
+
+/// For a name out of the cache, which may stand only for a kind of file that a build makes.
+pub fn known_extension(name: &str) -> Option<&'static str> {
+    EXTENSIONS.into_iter().find(|known| name == *known)
 }
 
 fn stamp(metadata: &fs::Metadata) -> Stamp {

@@ -7,7 +7,7 @@ use cache_format::{Key, KeyBuilder};
 
 use super::cached::{Cached, Outputs, Parcel, source_key};
 use super::inputs::Inputs;
-use super::publish::{EXTENSIONS, Publisher};
+use super::publish::{Publisher, known_extension};
 use crate::support::Diagnostic;
 
 #[derive(rkyv::Archive, rkyv::Serialize)]
@@ -32,7 +32,7 @@ pub fn find(
     let (store, source) = (cached.store.as_ref()?, source_key(inputs));
     let receipt = store.get_local::<Receipt>(key(source.clone(), publisher)?)?;
     let in_place = receipt.files.iter().map(|file| {
-        let extension = EXTENSIONS.into_iter().find(|known| file.0 == *known)?;
+        let extension = known_extension(&file.0)?;
         (file.1 == publisher.mark_on_disk(extension)?).then_some(extension)
     });
     let (extensions, outputs) =

@@ -132,9 +132,7 @@ impl Store {
     /// Writes `batch` as one pack, and pushes it if the remote takes pushes.
     pub fn commit(&self, batch: Batch) {
         self.save(&batch);
-        if !batch.artifacts.is_empty() {
-            self.push(&batch);
-        }
+        self.push(&batch);
     }
 
     /// Writes `batch` as one pack, on this machine alone.
@@ -153,6 +151,7 @@ impl Store {
     pub fn push(&self, batch: &Batch) {
         let mut pack = Vec::new();
         if let Some(remote) = self.remote.as_ref().filter(|remote| remote.takes_pushes())
+            && !batch.artifacts.is_empty()
             && write_pack(&batch.artifacts, &mut pack).is_ok()
         {
             remote.push(&pack);

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use bstr::{BStr, BString, ByteSlice};
-use glam::{DAffine3, DMat3, DVec3, EulerRot};
+use glam::{DAffine3, DMat3, DVec3};
 
-use super::placement::{moved_shape, slides, turn};
+use super::placement::{moved_shape, slides, spell_angles, turn};
 use super::{Entity, Keys, Primitive, Scene, spell};
 
 /// Doom 3 puts a player's origin at the feet, and Quake 3 this far above them, in units.
@@ -75,10 +75,8 @@ fn point_keys(keys: &Keys) -> Option<Keys> {
     Some(faced(keys))
 }
 
-/// Pitch, yaw and roll, in degrees.
 fn angles(keys: &Keys) -> BString {
-    let (yaw, pitch, roll) = keys.rotation("rotation").to_euler(EulerRot::ZYX);
-    spell([pitch, yaw, roll].map(f64::to_degrees))
+    spell_angles(keys.rotation("rotation"))
 }
 
 fn faced(keys: &Keys) -> Keys {

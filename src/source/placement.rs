@@ -40,14 +40,19 @@ pub(super) fn turn(angles: DVec3) -> DMat3 {
     about(2, angles.y) * about(1, angles.x) * about(0, angles.z)
 }
 
+/// A turn as the value of `angles`: pitch, yaw and roll, in degrees.
+pub(super) fn spell_angles(turn: DMat3) -> BString {
+    let (yaw, pitch, roll) = turn.to_euler(EulerRot::ZYX);
+    spell([pitch, yaw, roll].map(f64::to_degrees))
+}
+
 /// The keys of a point entity that has been carried along.
 pub(super) fn moved_keys(keys: &Keys, motion: &DAffine3) -> Keys {
     let moved = keys.with("origin", spell(motion.transform_point3(keys.origin()).to_array()));
     if motion.matrix3 == DMat3::IDENTITY {
         return moved;
     }
-    let (yaw, pitch, roll) = (motion.matrix3 * turn(angles_of(keys))).to_euler(EulerRot::ZYX);
-    moved.without("angle").with("angles", spell([pitch, yaw, roll].map(f64::to_degrees)))
+    moved.without("angle").with("angles", spell_angles(motion.matrix3 * turn(angles_of(keys))))
 }
 
 /// Whether Quake 3 takes this entity's angle for the way that it moves.

@@ -119,33 +119,33 @@ fn both_dialects_reach_the_doom_3_target_directly_and_by_conversion() {
     }
 }
 
-#[test]
-fn a_jump_pad_keeps_its_aim_in_reflex_whatever_that_is_called() {
+/// A room with a `trigger` and its `aim`, converted to Reflex and then built.
+fn through_reflex(trigger: Entity, aim: Entity) -> Bsp {
     let desk = Desk::new();
-    let pad = Entity::new("trigger_push").key("target", "Apex");
     let map = Map::room([-128, -128, 0], [128, 128, 128])
-        .with(pad.brush(Brush::cuboid([0, 0, 0], [64, 64, 8]).shader("common/trigger")))
-        .with(Entity::new("target_push").key("targetname", "apex").at([0, 0, 96]));
+        .with(trigger.brush(Brush::cuboid([0, 0, 0], [64, 64, 8]).shader("common/trigger")))
+        .with(aim);
     desk.game.write("source.map", map.to_string());
     desk.run("convert source.map maps/test.map --to reflex").expect(0);
     assert!(desk.game.build_saved().ok);
-    let bsp = desk.game.bsp();
+    desk.game.bsp()
+}
+
+#[test]
+fn a_jump_pad_keeps_its_aim_in_reflex_whatever_that_is_called() {
+    let pad = Entity::new("trigger_push").key("target", "Apex");
+    let bsp = through_reflex(pad, Entity::new("target_push").key("targetname", "apex").at([0, 0, 96]));
     assert_eq!(bsp.entity("trigger_push").get("target"), Some("Apex"));
     assert_eq!(bsp.entity("target_position").get("origin"), Some("0 0 96"));
 }
 
 #[test]
 fn a_spawn_point_that_is_a_teleporter_s_exit_stays_both_in_reflex() {
-    let desk = Desk::new();
     let gate = Entity::new("trigger_teleport").key("target", "exit");
-    let map = Map::room([-128, -128, 0], [128, 128, 128])
-        .with(gate.brush(Brush::cuboid([0, 0, 0], [64, 64, 8]).shader("common/trigger")))
-        .with(Entity::new("team_CTF_redspawn").key("targetname", "exit").at([-64, 0, 32]));
-    desk.game.write("source.map", map.to_string());
-    desk.run("convert source.map maps/test.map --to reflex").expect(0);
-    assert!(desk.game.build_saved().ok);
+    let bsp =
+        through_reflex(gate, Entity::new("team_CTF_redspawn").key("targetname", "exit").at([-64, 0, 32]));
     for class in ["team_CTF_redspawn", "misc_teleporter_dest"] {
-        assert_eq!(desk.game.bsp().entity(class).get("origin"), Some("-64 0 32"));
+        assert_eq!(bsp.entity(class).get("origin"), Some("-64 0 32"));
     }
 }
 

@@ -116,16 +116,19 @@ fn beside_outputs(map: &Path, settings: &Settings) -> PathBuf {
 /// Fails if one of the `replaced` archives holds a game file that `folders` have nowhere else. Whether `maps` need it
 /// cannot be told: without a shader's script or a levelshot, say, a map builds and packs as if it had none.
 fn check_for_loss(replaced: &[PathBuf], folders: &[PathBuf], maps: &[PathBuf]) -> io::Result<()> {
+    if replaced.is_empty() {
+        return Ok(());
+    }
     let folders = Vec::from_iter(BTreeSet::from_iter(folders.iter().cloned()));
     let elsewhere = Library::open(&folders, &Shelf::default().overlooking(replaced));
     // A pk4 files these under `maps/`, wherever they lie.
-    let sources =
-        || maps.iter().flat_map(|map| doom_companions(map).into_iter().flatten().chain([map.clone()]));
-    let is_source = |name: &[u8]| {
-        let own = name.rsplit_str("/").next().unwrap_or(name);
-        sources()
-            .any(|path| path.file_name().is_some_and(|its| own.eq_ignore_ascii_case(its.as_encoded_bytes())))
-    };
+    let sources: BTreeSet<_> = maps
+        .iter()
+        .flat_map(|map| doom_companions(map).into_iter().flatten().chain([map.clone()]))
+        .filter_map(|path| Some(path.file_name()?.as_encoded_bytes().to_ascii_lowercase()))
+        .collect();
+    let is_source =
+        |name: &[u8]| sources.contains(&name.rsplit_str("/").next().unwrap_or(name).to_ascii_lowercase());
     for archive in replaced {
         let lacked = elsewhere.lacked_members(archive);
         let mut lost = lacked.iter().filter(|name| !package::is_made_by_a_build(name) && !is_source(name));

@@ -30,7 +30,7 @@ pub fn export(
     library: &Library,
     summary: &mut Summary,
 ) -> Vec<Entity> {
-    let (links, names) = (Links::new(scene), doom3::names(scene));
+    let (links, names) = (Links::new(scene), if to.is_doom() { doom3::names(scene) } else { Vec::new() });
     let mut exporter = Exporter { rules: settings.rules(to), library, summary, links, names };
     let mut entities: Vec<Entity> = Vec::new();
     for (number, old) in scene.entities.iter().enumerate() {
