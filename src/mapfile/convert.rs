@@ -5,8 +5,9 @@ use std::sync::Arc;
 use assets::{CompileFlags, GameFiles};
 use base::geometry::{ControlGrid, Mesh, Plane};
 use base::{Code, Diagnostic};
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
+use crate::dialect::cod4::read::ignored_layers;
 use crate::import::ImportReader;
 use crate::layers::omitted_layer;
 use crate::placement::moved_shape;
@@ -36,7 +37,7 @@ pub fn convert(
     let (mut scene, census) = if from.is_foreign() {
         ImportReader::default().expanded(text, from, imports)?
     } else {
-        let scene = Reader::default().read(text)?;
+        let scene = Reader::keeping_empty_values(from.is_doom() && to.is_doom()).read(text)?;
         let census = Census::of(&scene);
         (scene, census)
     };
@@ -46,6 +47,9 @@ pub fn convert(
     (0..census.prefabs).for_each(|_| lost.add("the links of", "prefabs"));
     if from == Dialect::Cod4 {
         lost.add("the layers and lightmap projections of", "the map");
+        ignored_layers(text)?
+            .into_iter()
+            .for_each(|name| lost.add("all that is in the ignored layers", name));
     }
     let keeps_names = from == to || (from.is_doom() && to.is_doom());
     // Elsewhere the keys that mark a layer would be lost, and what it hides would join the map.
@@ -65,6 +69,11 @@ pub fn convert(
             scene.recast(&mut lost);
             for_quake3(&mut scene, from, (to == Dialect::Quake3).then_some(&mut lost));
             share_names(&mut scene, &mut lost);
+            let materials =
+                scene.entities.iter().flat_map(|it| &it.primitives).flat_map(|it| it.shape.shaders());
+            materials
+                .filter(|name| !name.starts_with(b"textures/"))
+                .for_each(|name| lost.add("moved below textures/, the materials", name));
         }
         scene = Importer::default().import(&scene, from, &imports.translations, to)?;
         scene.entities.retain(|it| it.keys.class() != "func_group" || !it.primitives.is_empty());
@@ -91,6 +100,15 @@ impl Fitter<'_> {
     fn entity(&mut self, entity: &mut Entity, is_world: bool) {
         // Where id's games move an entity's brushes by its origin, the others have them in place.
         let is_placed = self.to.is_foreign() && !is_world && !entity.primitives.is_empty();
+        // A group's brushes are in place already, as a build reads them.
+        if is_placed
+            && self.from == Dialect::Quake3
+            && entity.keys.class() == "func_group"
+            && entity.keys.origin() != DVec3::ZERO
+        {
+            self.lost.add("the origin of", "func_group");
+            entity.keys = Arc::new(entity.keys.without("origin"));
+        }
         let motion =
             DAffine3::from_translation(entity.keys.origin() * f64::from(is_placed && entity.place.is_none()));
         let fit = |old: &MapPrimitive| {
@@ -166,12 +184,13 @@ impl Fitter<'_> {
             let mut size = glam::DVec2::ONE;
             if matches!(face.mapping, Mapping::Axial { .. } | Mapping::Valve { .. }) {
                 let material = self.game_files.shader(&face.shader);
-                size = material.size.as_dvec2();
-                let is_guess = material
-                    .problems
-                    .iter()
-                    .any(|problem| matches!(problem.code, Code::MissingShader | Code::MissingImage))
-                    || (self.from.is_doom() && self.game_files.editor_size(&face.shader).is_err());
+                let doom_size = self.from.is_doom().then(|| self.game_files.editor_size(&face.shader).ok());
+                size = doom_size.flatten().unwrap_or(material.size).as_dvec2();
+                let hides_size = |problem: &Diagnostic| {
+                    matches!(problem.code, Code::MissingShader | Code::MissingImage | Code::DamagedImage)
+                };
+                let is_guess =
+                    doom_size.map_or_else(|| material.problems.iter().any(hides_size), |size| size.is_none());
                 if is_guess && !material.flags.contains(CompileFlags::NO_DRAW) {
                     self.lost.add("for want of its image (see --base), the scale of", &material.name);
                 }

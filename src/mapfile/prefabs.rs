@@ -47,12 +47,14 @@ struct Site {
     motion: DAffine3,
     is_nested: bool,
     without_clip: bool,
+    /// This covers the names of the prefabs that lead to it.
+    lineage: Digest,
     /// The number of this copy.
     scope: usize,
 }
 
 impl Site {
-    fn within(self, keys: &Keys, scope: usize) -> Self {
+    fn within(self, keys: &Keys, name: &[u8], scope: usize) -> Self {
         // A Reflex prefab that is not turned faces along Y.
         let rest = turn(DVec3::Y * if keys.class() == "prefab" { -90.0 } else { 0.0 });
         let flags = keys.number("spawnflags").unwrap_or(0.0) as u32;
@@ -61,6 +63,7 @@ impl Site {
                 * DAffine3::from_mat3_translation(turn(angles_of(keys)) * rest, keys.origin()),
             is_nested: true,
             without_clip: self.without_clip || flags & WITHOUT_CLIP != 0,
+            lineage: self.lineage.then(Digest::of_bytes(name)),
             scope,
         }
     }
@@ -76,10 +79,11 @@ impl Site {
         }
         let moved = if entity.primitives.is_empty() { moved_keys } else { moved_brush_keys };
         let keys = moved(keys, &self.motion);
-        // Names that the editor made up belong to one copy. Its place tells it apart, and outlasts renumbering.
+        // Names that the editor made up belong to one copy. Its place and its file tell it apart, and outlast
+        // renumbering.
         ["target", "targetname"].into_iter().fold(keys, |keys, key| match keys.get(key) {
             Some(name) if name.starts_with(b"auto") => {
-                keys.with(key, format!("{name}_{:x}", self.digest().0[0]))
+                keys.with(key, format!("{name}_{:x}", self.digest().then(self.lineage).0[0]))
             }
             _ => keys,
         })
@@ -165,13 +169,13 @@ impl Catalogue {
     /// Lists the entities of `scene` and of its prefabs, each with where it goes.
     fn copy<'a>(&'a self, scene: &'a Scene, site: Site, copies: &mut Copies<'a>) {
         for entity in &scene.entities {
-            match named_by(&entity.keys).map(|name| &self.prefabs[&name]) {
-                Some(Some((prefab, _))) => {
+            match named_by(&entity.keys).map(|name| (&self.prefabs[&name], name)) {
+                Some((Some((prefab, _)), name)) => {
                     let scope = copies.scopes.len();
                     copies.scopes.push(Scope { parent: Some(site.scope), numbers: scope..scope });
-                    self.copy(prefab, site.within(&entity.keys, scope), copies);
+                    self.copy(prefab, site.within(&entity.keys, &name, scope), copies);
                 }
-                Some(None) => {}
+                Some((None, _)) => {}
                 None if site.is_nested
                     && entity.keys.class() == "worldspawn"
                     && entity.primitives.is_empty() => {}
@@ -189,7 +193,13 @@ impl Expander {
         catalogue.measure(map, find)?;
         catalogue.copy(
             map,
-            Site { motion: DAffine3::IDENTITY, is_nested: false, without_clip: false, scope: 0 },
+            Site {
+                motion: DAffine3::IDENTITY,
+                is_nested: false,
+                without_clip: false,
+                lineage: Digest::default(),
+                scope: 0,
+            },
             &mut copies,
         );
         let Copies { entities: copies, scopes } = copies;
@@ -208,7 +218,7 @@ impl Expander {
             &copies,
             |(entity, site)| {
                 let kind = [site.is_nested, entity.primitives.is_empty()].map(u8::from);
-                entity.keys.digest().then(site.digest()).and(kind)
+                entity.keys.digest().then(site.digest()).then(site.lineage).and(kind)
             },
             |(entity, site)| if site.is_nested { Arc::new(site.keys(entity)) } else { entity.keys.clone() },
         );

@@ -26,9 +26,15 @@ pub struct Reader {
     /// The state of a Doom 3 or Quake 4 file. It is absent for Quake 3, whose blocks mean the same wherever they stand.
     context: Option<doom3::Context>,
     import_reader: ImportReader,
+    keeps_empty_values: bool,
 }
 
 impl Reader {
+    /// No build reads a key whose value is empty, but in Doom 3's game such a key clears that of the entity's class.
+    pub(super) fn keeping_empty_values(keeps_empty_values: bool) -> Self {
+        Self { keeps_empty_values, ..Self::default() }
+    }
+
     /// Reads a source of any dialect, with its prefabs, as the compiler is to see it.
     pub fn import(&mut self, text: &[u8], imports: &ImportInputs) -> Result<Scene, Diagnostic> {
         match Dialect::of(text) {
@@ -113,7 +119,7 @@ impl Reader {
                     let number = Some(primitives.len() as u32);
                     primitives.push(self.primitive(tokens).map_err(|error| error.in_brush(number))?);
                 }
-                _ => match (pair(tokens, &mut self.warnings)?, &mut self.context) {
+                _ => match (pair(tokens, &mut self.warnings, self.keeps_empty_values)?, &mut self.context) {
                     (Some(pair), Some(context)) => context.take(pair, &mut pairs),
                     (pair, _) => pairs.extend(pair),
                 },
@@ -149,13 +155,14 @@ impl Reader {
 
 /// Steps over a pair that an editor keeps in a brush or patch.
 pub(super) fn skip_pair(tokens: &mut Tokens) -> Result<(), Diagnostic> {
-    pair(tokens, &mut Vec::new()).map(drop)
+    pair(tokens, &mut Vec::new(), false).map(drop)
 }
 
-/// A key and its value, unless either is empty.
+/// A key and its value, unless the key is empty. An empty value counts only if `keeps_empty_value`.
 pub(super) fn pair(
     tokens: &mut Tokens,
     warnings: &mut Vec<Diagnostic>,
+    keeps_empty_value: bool,
 ) -> Result<Option<(BString, BString)>, Diagnostic> {
     let is_quoted = tokens.peek()? == b'"';
     let (key, line) = (tokens.word()?, tokens.line());
@@ -180,7 +187,7 @@ pub(super) fn pair(
             warnings.push(Diagnostic::warning(Code::BadKey, message).on_line(line));
         }
     }
-    Ok((!key.is_empty() && !value.is_empty()).then_some((key, value)))
+    Ok((!key.is_empty() && (keeps_empty_value || !value.is_empty())).then_some((key, value)))
 }
 
 #[cfg(test)]

@@ -183,3 +183,25 @@ fn a_conversion_that_cannot_replace_one_file_replaces_none() {
     sandbox.run("convert maps/test.map a.map --to quake3 --force").expect(1).says(&["unwritable-output"]);
     assert!(read(&sandbox, "a.map") == "old");
 }
+
+#[test]
+fn an_ignored_layer_and_a_damaged_image_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox.game.save(&cod4::yard("", ""));
+    sandbox.run("convert maps/test.map a.map --to cod4").expect(0).says(&["ignored layers Old work (1)"]);
+    sandbox.game.write("textures/test/wall.tga", "no image").save(&Map::room([0; 3], [128; 3]));
+    sandbox
+        .run("convert maps/test.map b.map --to doom3")
+        .expect(0)
+        .says(&["the scale of textures/test/wall"]);
+}
+
+#[test]
+fn a_group_stays_where_a_build_has_it_whatever_its_origin() {
+    let sandbox = Sandbox::new();
+    let group = Entity::new("func_group").at([64, 0, 0]).brush(Brush::cuboid([0; 3], [32; 3]));
+    sandbox.game.write("a.map", Map::room([-128, -128, 0], [128; 3]).with(group).to_string());
+    sandbox.run("convert a.map maps/test.map --to cod4 --force").expect(0).says(&["origin of func_group"]);
+    assert!(sandbox.game.build_saved().ok);
+    assert_eq!([16, 80].map(|x| super::is_solid(&sandbox.game.bsp(), [x, 16, 16])), [true, false]);
+}

@@ -153,3 +153,25 @@ fn a_door_opens_the_way_that_its_prefab_is_turned() {
     let ways = Vec::from_iter(bsp.all("func_door").iter().map(|door| door.get("angle").unwrap()));
     assert_eq!(ways, ["90", "180", "-1"]);
 }
+
+#[test]
+fn two_prefabs_in_one_place_keep_their_made_up_names_apart() {
+    let game = Game::new();
+    for (name, x) in [("west", -200), ("east", 200)] {
+        let pad = entity("trigger_push", "target=auto1", &block([x, 0, 0], [x + 32, 32, 8], "trigger"));
+        let top = entity("target_position", &format!("targetname=auto1,origin={x} 0 200"), "");
+        game.write(&format!("maps/{name}.map"), file("", &(pad + &top)));
+    }
+    let bsp = compile(&game, &yard("", &(prefab("west.map", "") + &prefab("east.map", ""))), &[]);
+    let names = |class, key| Vec::from_iter(bsp.all(class).into_iter().map(|it| it.get(key).unwrap()));
+    let targets = names("trigger_push", "target");
+    assert!(targets == names("target_position", "targetname") && targets[0] != targets[1], "{targets:?}");
+}
+
+#[test]
+fn a_clip_in_capitals_is_left_out_of_a_prefab_like_any_other() {
+    let game = Game::new();
+    game.write("maps/gate.map", file(&block([64, 0, 0], [96, 32, 32], "CLIP"), ""));
+    let bsp = compile(&game, &yard("", &prefab("gate.map", "spawnflags=1")), &[]);
+    assert_eq!(bsp.contents_at([80, 16, 16]) & contents::PLAYER_CLIP, 0);
+}

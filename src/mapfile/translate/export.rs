@@ -198,7 +198,10 @@ impl Exporter<'_> {
         {
             return Some(portal);
         }
-        let (hidden, mut lost) = (self.own_name(b"common/caulk").unwrap_or_default(), None);
+        // One face makes a brush passable in Quake 3, and one makes it solid in Doom 3.
+        let is_solid = |shader: &BString| self.game_files.shader(shader).contents & contents::SOLID != 0;
+        let passable = self.own_name(b"common/nodraw").filter(|_| !old.shape.shaders().all(is_solid));
+        let (hidden, mut lost) = (passable.or(self.own_name(b"common/caulk")).unwrap_or_default(), None);
         let shape = retextured(&old.shape, &hidden, |shader| match self.material(shader) {
             _ if is_volume && self.rules.dialect == Dialect::Reflex => Remap::Tool(BString::default()),
             Remap::Dropped if is_volume => {

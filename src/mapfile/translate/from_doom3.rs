@@ -36,6 +36,8 @@ impl Scene {
     /// What a build and a conversion have in common. An entity that is left out becomes an empty group, which
     /// leaves no trace.
     pub(crate) fn recast(&mut self, lost: &mut Summary) {
+        let lights = Vec::from_iter(self.entities.iter_mut().filter_map(light_of_fixture));
+        self.entities.extend(lights);
         for entity in self.entities.iter_mut().skip(1) {
             let keys = match entity.primitives.is_empty() {
                 true => point_keys(&entity.keys),
@@ -52,6 +54,16 @@ impl Scene {
             }));
         }
     }
+}
+
+/// A light may own the brushes of its fixture. Quake 3 needs two entities for that, so this takes the light out.
+fn light_of_fixture(fixture: &mut Entity) -> Option<Entity> {
+    let keys = Some(fixture.keys.clone())
+        .filter(|keys| keys.class() == "light" && !fixture.primitives.is_empty())?;
+    fixture.keys = Arc::new(keys.with("classname", "func_static"));
+    let place = keys.vector("light_origin").unwrap_or(keys.origin());
+    let keys = keys.without("name model light_origin").with("origin", spell(place.to_array()));
+    Some(Entity { line: fixture.line, keys: Arc::new(keys), primitives: Vec::new(), place: None })
 }
 
 /// Whether Quake 3 stops at an entity of this class that has no brushes.

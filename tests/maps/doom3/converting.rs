@@ -164,3 +164,54 @@ fn a_trigger_keeps_its_volume_and_nothing_is_left_without_brushes() {
     assert!(written(&sandbox, "func_static").is_empty());
     assert!(fs::read_to_string(sandbox.game.map_file("map")).unwrap().contains("textures/common/trigmulti"));
 }
+
+/// The text of `source` in another dialect, and the warnings.
+fn rewritten(sandbox: &Sandbox, source: &str, to: &str) -> (String, String) {
+    sandbox.game.write("maps/source.map", source);
+    let run = sandbox.run(&format!("convert maps/source.map maps/test.map --to {to} --force")).expect(0);
+    (fs::read_to_string(sandbox.game.map_file("map")).unwrap(), run.stderr)
+}
+
+#[test]
+fn the_unseen_sides_of_a_pool_do_not_become_solid() {
+    let sandbox = Sandbox::new();
+    sandbox.game.shader("unseen", "surfaceparm nodraw;surfaceparm nonsolid");
+    let pool = slab().shader("unseen").face(Side::Top, "common/water");
+    let (text, _) = rewritten(&sandbox, &hall().with(pool).to_string(), "doom3");
+    assert_eq!(["common/nodraw", "common/caulk"].map(|name| text.matches(name).count()), [5, 0]);
+}
+
+#[test]
+fn a_key_without_a_value_stays_between_the_two_games() {
+    let map = hall().with(Entity::new("monster_imp").key("name", "imp").key("def_head", "").at([0, 0, 0]));
+    assert!(rewritten(&Sandbox::new(), &text(&map), "quake4").0.contains("\"def_head\" \"\"\n"));
+}
+
+#[test]
+fn the_origin_of_the_world_moves_no_patch() {
+    let (sandbox, map) = (Sandbox::new(), hall().with(Patch::arch([0, 0, 0], [64, 64, 32])));
+    let [plain, moved] = [map.clone(), map.key("origin", "100 0 0")].map(|map| {
+        let (text, _) = rewritten(&sandbox, &text(&map), "quake4");
+        text[text.find("// primitive").unwrap()..text.find("// entity 1").unwrap()].to_owned()
+    });
+    assert!(plain == moved);
+}
+
+#[test]
+fn a_valve_face_is_scaled_by_its_material_s_image() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .game
+        .write("materials/a.mtr", "textures/test/wall { qer_editorimage textures/small diffusemap a }");
+    sandbox.game.image_sized("textures/small", [32, 32], |_, _| [255; 4]);
+    let source = format!("// Game: Doom 3\n{}", Map::room([0; 3], [128; 3]).syntax(Syntax::Valve220));
+    let (text, _) = rewritten(&sandbox, &source, "doom3");
+    assert!(text.contains("0.03125 ") && !text.contains("0.0078125 "), "{text}");
+}
+
+#[test]
+fn a_material_that_has_to_move_below_textures_is_named() {
+    let source = text(&hall().with(slab())).replace("textures/test/trim", "models/crate");
+    let (_, said) = rewritten(&Sandbox::new(), &source, "quake3");
+    assert!(said.contains("models/crate (6)"), "{said}");
+}

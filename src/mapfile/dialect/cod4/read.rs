@@ -39,22 +39,33 @@ struct Parser<'a> {
 /// Reads one file, without its prefabs. `file` is a prefab's name, for diagnostics.
 pub(crate) fn parse(text: &[u8], file: Option<&str>) -> Result<Scene, Diagnostic> {
     let in_file = |problem| file.into_iter().fold(problem, Diagnostic::in_file);
-    let tokens = Tokens::new(text).map_err(in_file)?;
-    let mut parser = Parser { tokens, ignored_layers: Vec::new(), warnings: Vec::new() };
-    let entities = parser.file(file).map_err(in_file)?;
+    let mut parser = Parser::open(text).map_err(in_file)?;
+    let entities = parser.entities(file).map_err(in_file)?;
     Ok(Scene { entities, warnings: parser.warnings.into_iter().map(in_file).collect(), ..Scene::default() })
 }
 
+/// The names of the layers whose content [`parse`] leaves out.
+pub(crate) fn ignored_layers(text: &[u8]) -> Result<Vec<&[u8]>, Diagnostic> {
+    Parser::open(text).map(|parser| parser.ignored_layers)
+}
+
 impl<'a> Parser<'a> {
-    fn file(&mut self, file: Option<&str>) -> Result<Vec<Entity>, Diagnostic> {
-        self.tokens.expect("iwmap")?;
-        self.tokens.expect("4")?;
-        while self.tokens.peek()? == b'"' {
-            let layer = self.tokens.word()?;
-            if self.rest_of_line()?.contains(&&b"ignore"[..]) {
-                self.ignored_layers.push(layer);
+    /// Reads up to the first entity.
+    fn open(text: &'a [u8]) -> Result<Self, Diagnostic> {
+        let mut parser =
+            Self { tokens: Tokens::new(text)?, ignored_layers: Vec::new(), warnings: Vec::new() };
+        parser.tokens.expect("iwmap")?;
+        parser.tokens.expect("4")?;
+        while parser.tokens.peek()? == b'"' {
+            let layer = parser.tokens.word()?;
+            if parser.rest_of_line()?.contains(&&b"ignore"[..]) {
+                parser.ignored_layers.push(layer);
             }
         }
+        Ok(parser)
+    }
+
+    fn entities(&mut self, file: Option<&str>) -> Result<Vec<Entity>, Diagnostic> {
         let (mut entities, mut number) = (Vec::new(), 0);
         while number == 0 || !self.tokens.ahead().is_empty() {
             let entity = self.entity(file, number);
@@ -127,7 +138,7 @@ impl<'a> Parser<'a> {
                     primitives.extend(shape.map(|shape| MapPrimitive::new(shape, line)));
                     lines.push(line);
                 }
-                _ => pairs.extend(pair(&mut self.tokens, &mut self.warnings)?),
+                _ => pairs.extend(pair(&mut self.tokens, &mut self.warnings, false)?),
             }
         }
         let place = Some(Arc::new(Place { file: file.map(Into::into), entity: number, lines }));
@@ -153,10 +164,10 @@ impl<'a> Parser<'a> {
     }
 
     fn material(&mut self, attributes: &Attributes) -> Result<BString, Diagnostic> {
-        let name = self.tokens.word()?;
-        Ok(attributes
-            .passable
-            .map_or_else(|| name.into(), |word| [name, b"#", word.as_bytes()].concat().into()))
+        // A primitive's id overlooks the case of its materials, so nothing made from it may depend on that.
+        let mut name = self.tokens.word()?.to_ascii_lowercase();
+        name.extend(attributes.passable.into_iter().flat_map(|word| ["#", word]).flat_map(str::bytes));
+        Ok(name.into())
     }
 
     fn numbers<const N: usize>(&mut self) -> Result<[f64; N], Diagnostic> {

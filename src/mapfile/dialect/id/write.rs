@@ -16,7 +16,7 @@ pub(crate) fn write(scene: &Scene, dialect: Dialect, text: &mut Text) {
         writeln!(text, "// entity {number}\n{{");
         text.keys(&entity.keys);
         // Doom 3 has planes relative to the entity, but textures and patches in the world.
-        let origin = if dialect.is_doom() { entity.keys.origin() } else { DVec3::ZERO };
+        let origin = if dialect.is_doom() && number > 0 { entity.keys.origin() } else { DVec3::ZERO };
         for (number, primitive) in entity.primitives.iter().enumerate() {
             writeln!(text, "// {} {number}\n{{", if dialect.is_doom() { "primitive" } else { "brush" });
             match &*primitive.shape {
