@@ -12,3 +12,7 @@ mod pointer;
 pub use key::{Key, KeyBuilder};
 pub use pack::{ALIGNMENT, Entry, HEADER_BYTES, Index, PackError, VERSION, write_pack};
 pub use pointer::{POINTER_BYTES, PackName};
+
+/// A hash of this crate, which every cache key holds.
+#[doc(hidden)]
+pub const FINGERPRINT: &str = env!("HOTBRUSH_FINGERPRINT");

@@ -59,8 +59,6 @@ pub struct Builder {
     shells: Memo<Arc<Vec<Volume>>>,
     cells: Memo<Arc<Cell>>,
     searches: Memo<Found>,
-    /// The player that all of those were made for, which their keys do not cover.
-    player: Player,
 }
 
 /// The cells that one search read, and the reachabilities that it found.
@@ -78,9 +76,6 @@ pub struct Built {
 impl Builder {
     /// Runs on the current rayon pool. A cancelled build keeps what it finished for the next.
     pub fn build(&mut self, world: &World, monitor: &Monitor) -> Result<Built, Cancelled> {
-        if self.player != world.player {
-            *self = Self { player: world.player, ..Self::default() };
-        }
         let cut = self.cut_cells(world, monitor)?;
         let ordered: Vec<(CellId, &Cell)> = cut.iter().map(|(id, cell)| (*id, &**cell)).collect();
         let cells: Cells = ordered.iter().copied().collect();

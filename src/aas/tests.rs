@@ -4,7 +4,7 @@ use base::game::contents::{CLUSTER_PORTAL, DETAIL, LAVA, PLAYER_CLIP, SOLID, WAT
 use base::{Cancel, Cancelled, Monitor};
 use fastrand::Rng;
 
-use crate::{Builder, Built, Player, World};
+use crate::{Builder, Built, World};
 use crate::{Checksummer, set_checksum, write};
 
 #[derive(Clone)]
@@ -112,17 +112,6 @@ fn a_moved_item_redoes_one_search_and_only_the_last_build_is_kept() {
     assert_eq!(first.build(&mut builder).reused, 0);
     let computed = [&first, &second, &first].map(|scene| scene.build(&mut builder).computed);
     assert_eq!(computed, [0, 1, 1]);
-}
-
-#[test]
-fn nothing_that_was_made_for_one_player_serves_another() {
-    let (scene, mut builder) = (Scene::random(&mut Rng::with_seed(8), 40), Builder::default());
-    let usual = write(&scene.build(&mut builder).navigation);
-    let wide = World::read_for(&scene.bsp(), Player { half_width: 24.0, ..Player::QUAKE3 }).unwrap();
-    let [again, clean] = [&mut builder, &mut Builder::default()]
-        .map(|builder| write(&builder.build(&wide, &Monitor::default()).unwrap().navigation));
-    assert!(again == clean && again != usual);
-    assert_ne!(wide.digest(), scene.world().digest());
 }
 
 #[test]

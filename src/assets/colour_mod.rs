@@ -26,7 +26,7 @@ pub(super) enum Change {
 
 impl ColourMod {
     /// The vertex's new colour, clamped and rounded down.
-    pub fn apply(&self, _position: Vec3, normal: Vec3, colour: [u8; 4]) -> [u8; 4] {
+    pub fn apply(&self, normal: Vec3, colour: [u8; 4]) -> [u8; 4] {
         let old = Vec4::from(colour.map(f32::from));
         let (factor, base) = match self.change {
             Change::Set(value) => (value, Vec4::splat(255.0)),

@@ -1,4 +1,4 @@
-//! Words and statements of scripts, skins and text models.
+//! Words and statements of shader scripts, and the line ends and encodings of all text files.
 //!
 //! Words end at white space or `;`. Comments open where a word could: `//`, `#`, `;` and `/* */`.
 //! A byte-order mark and any kind of line end are accepted.

@@ -42,6 +42,14 @@ fn write_new(
     Ok(file.into_temp_path())
 }
 
+/// Where to keep the user's `bytes` that are at `path`: the first of `PATH.1.bak`, `PATH.2.bak` and so on that is free, or
+/// holds them already.
+pub fn copy_name(path: &Path, bytes: &[u8]) -> PathBuf {
+    let mut names = (1_u64..).map(|number| path.with_added_extension(format!("{number}.bak")));
+    let is_copy = |name: &Path| name.is_file() && fs::read(name).is_ok_and(|kept| kept == bytes);
+    names.find(|name| name.symlink_metadata().is_err() || is_copy(name)).unwrap_or_default()
+}
+
 /// The file that could not be replaced.
 pub struct Refusal {
     pub path: PathBuf,

@@ -170,8 +170,11 @@ impl Header {
     }
 
     /// The size of a file that ends with its last lump, padded to four bytes.
-    pub fn file_size(&self) -> usize {
+    pub fn file_size(&self, game: &Game) -> usize {
+        // One renderer reads a page past the end of a lone lightmap.
+        let pages = self.place(Lump::Lightmaps);
+        let overread = if pages.len() == game.page_bytes() { pages.end + pages.len() } else { 0 };
         let ends = self.lumps.iter().map(|&[start, length]| start as usize + length as usize);
-        ends.max().unwrap_or(0).next_multiple_of(4)
+        ends.max().unwrap_or(0).next_multiple_of(4).max(overread)
     }
 }

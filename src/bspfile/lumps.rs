@@ -70,10 +70,7 @@ impl<'a> Lumps<'a> {
         let mut order = Lump::ALL;
         order.sort_by_key(|&lump| (lump == Lump::Entities, self.header.place(lump).start));
         let header = Header::new(self.game, order.map(|lump| (lump, content(lump).len())));
-        // One renderer reads a page past the end of a lone lightmap.
-        let pages = header.place(Lump::Lightmaps);
-        let overread = if pages.len() == self.game.page_bytes() { pages.end + pages.len() } else { 0 };
-        let mut file = vec![0; header.file_size().max(overread)];
+        let mut file = vec![0; header.file_size(self.game)];
         file[..header.bytes().len()].copy_from_slice(header.bytes());
         order.into_iter().for_each(|lump| file[header.place(lump)].copy_from_slice(content(lump)));
         file

@@ -11,7 +11,7 @@ mod store;
 mod upkeep;
 
 pub use self::artifact::{Artifact, Batch};
-pub use self::remote::{Remote, RemoteSettings, Secrets};
+pub use self::remote::{Remote, RemoteSettings, Secrets, unlisted};
 pub use self::store::Store;
 pub use self::upkeep::{collect_garbage, stats, verify};
 

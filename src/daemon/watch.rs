@@ -29,8 +29,8 @@ const BUILDS_AT_ONCE: usize = 2;
 
 /// The game files that a build may read. Our outputs, and the engine's logs and settings, are not among them.
 const ASSET_EXTENSIONS: &[&str] = &[
-    "pk3", "pk4", "dpk", "crn", "shader", "mtr", "guide", "txt", "tga", "jpg", "png", "dds", "webp", "bmp",
-    "pcx", "md3", "ase", "lwo", "obj", "mtl", "skin", "mdr", "iqm", "wav", "ogg", "opus",
+    "pk3", "pk4", "dpk", "crn", "shader", "mtr", "guide", "def", "txt", "tga", "jpg", "png", "dds", "webp",
+    "bmp", "pcx", "md3", "ase", "lwo", "obj", "mtl", "skin", "mdr", "iqm", "wav", "ogg", "opus",
 ];
 
 /// The files by which a dpkdir names other packs. They have no extension.

@@ -40,7 +40,7 @@ pub use self::monster_files::{outdated_by, size_of_file};
 pub use self::navigation::is_stamped_for;
 pub use self::options::{Options, Quake3Options, Scaling};
 pub use self::output::OutputKind;
-pub use self::places::Places;
+pub use self::places::{Places, is_page};
 pub use self::preview::{has_preview, is_preview, read_finished};
 pub use self::report::{Event, Report, Stage, StageReport};
 pub use self::settings::{Override, Profile, Settings, Stages, Target};
@@ -60,6 +60,7 @@ pub static FINGERPRINT: LazyLock<String> = LazyLock::new(|| {
         light::FINGERPRINT,
         doom3::FINGERPRINT,
         cache::FINGERPRINT,
+        cache_format::FINGERPRINT,
         env!("HOTBRUSH_FINGERPRINT"),
     ];
     blake3::hash(crates.concat().as_bytes()).to_hex()[..32].into()

@@ -94,7 +94,7 @@ pub(crate) fn key(kind: &str, content: &[u8]) -> KeyBuilder {
 }
 
 pub(crate) fn unit_key(kind: &str, plan: Digest) -> Key {
-    key(kind, bytemuck::bytes_of(&plan)).finish()
+    cache::unlisted(key(kind, bytemuck::bytes_of(&plan)).finish())
 }
 
 pub(crate) fn source_key(Inputs { text, options, imports, game_files, .. }: &Inputs) -> KeyBuilder {

@@ -85,7 +85,9 @@ pub(crate) fn keep_copies(
         };
         let old = fs::read(&path).map_err(refuse)?;
         if !old.is_empty() && !is_own(&old) {
-            let copy = keep(&path, &old).map_err(refuse)?;
+            let copy = staging::copy_name(&path, &old);
+            let written = staging::write_aside(path.parent().unwrap_or(&path), &old);
+            written.and_then(|written| base::replace(written, &copy)).map_err(refuse)?;
             let message =
                 format!("{} was not hotbrush's work, and is kept as {}", path.display(), copy.display());
             let hint = "to use another compiler's navigation, leave `aas` out of the stages";
@@ -93,21 +95,6 @@ pub(crate) fn keep_copies(
         }
     }
     Ok(warnings)
-}
-
-/// Writes `bytes` as the first of `PATH.1.bak`, `PATH.2.bak` and so on that is free, unless one holds them already.
-fn keep(path: &Path, bytes: &[u8]) -> io::Result<PathBuf> {
-    let mut number = 0;
-    loop {
-        number += 1;
-        let copy = path.with_added_extension(format!("{number}.bak"));
-        if copy.symlink_metadata().is_err() {
-            staging::write_aside(path.parent().unwrap_or(path), bytes)?.persist_noclobber(&copy)?;
-            return Ok(copy);
-        } else if copy.is_file() && fs::read(&copy)? == bytes {
-            return Ok(copy);
-        }
-    }
 }
 
 /// A warning for each of the `left` files that does not fit `outputs`.

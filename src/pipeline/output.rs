@@ -88,12 +88,16 @@ impl OutputKind {
         let is_generated: fn(&[u8]) -> bool = match self {
             Self::StandIns | Self::DoomStandIns => standins::is_intact,
             Self::Script => |old| {
-                old.starts_with(quake3::SCRIPT_HEADING.as_bytes()) || old.starts_with(PEER_SCRIPT_HEADING)
+                old.starts_with(quake3::SCRIPT_HEADING.trim_end().as_bytes())
+                    || old.starts_with(PEER_SCRIPT_HEADING)
             },
             Self::Minimap | Self::MinimapScript => quake3::minimap::is_own,
             _ => return false,
         };
-        read().is_some_and(|old| !old.is_empty() && !is_generated(&old))
+        // Git or an editor may have given a script other line ends, or a byte-order mark.
+        read().is_some_and(|old| {
+            !old.is_empty() && !is_generated(old.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&old))
+        })
     }
 }
 

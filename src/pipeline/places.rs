@@ -4,8 +4,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use base::game::Game;
+use base::{Code, Diagnostic, has_extension};
 
-use crate::{OutputKind, Settings};
+use crate::{OutputKind, Settings, own_game_folder};
 
 /// The places of one map's outputs.
 pub struct Places {
@@ -61,6 +62,20 @@ impl Places {
         self.folder.parent().filter(|_| is_maps).unwrap_or(&self.folder)
     }
 
+    /// A warning if the generated script lies in a folder below `maps`. That may be a game's or any folder of that name,
+    /// so nothing is written above it.
+    pub(crate) fn check_script(&self) -> Option<Diagnostic> {
+        let script = self.path(OutputKind::Script);
+        (self.game_folder() == self.folder && own_game_folder(&script).is_some()).then(|| {
+            let message = format!(
+                "the game does not read {}, since the map is in a folder below maps",
+                script.display()
+            );
+            Diagnostic::warning(Code::MisplacedScript, message)
+                .hint("move the map up into maps, or play it through `pack` or `watch --play`")
+        })
+    }
+
     /// The external lightmaps that are on disk now, in order.
     pub fn pages_on_disk(&self) -> Vec<OutputKind> {
         let number = |name: OsString| {
@@ -81,4 +96,10 @@ impl Places {
         let others = minimap.chain([OutputKind::Script]).filter(|&kind| self.path(kind).is_file());
         self.pages_on_disk().into_iter().chain(others).collect()
     }
+}
+
+/// Whether the output at `path` is an external lightmap.
+pub fn is_page(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"lm_"))
+        && has_extension(path, &["tga"])
 }

@@ -72,6 +72,13 @@ fn has_content(path: &Path, bytes: &[u8]) -> bool {
         })
 }
 
+/// An output may be a link to the game's copy. One to another kind of file is replaced and not followed, since a checkout
+/// from anywhere could hold it.
+fn target_of(output: PathBuf) -> PathBuf {
+    let target = output.is_symlink().then(|| output.canonicalize().ok()).flatten();
+    target.filter(|target| target.extension() == output.extension()).unwrap_or(output)
+}
+
 fn unwritable(Refusal { path, error, is_undone }: Refusal) -> Diagnostic {
     let hint = match is_undone {
         true => "the last good output is still in place",
@@ -144,7 +151,8 @@ impl Publisher {
         let (temporaries, written): (Vec<_>, Vec<_>) = staged.into_iter().unzip();
         // The first file is the largest, and the last to be renamed needs no backup.
         let moves = temporaries.into_iter().zip(&outdated).rev();
-        let moves: Vec<_> = moves.filter_map(|(new, file)| Some((new?, self.path(file.kind)))).collect();
+        let moves: Vec<_> =
+            moves.filter_map(|(new, file)| Some((new?, target_of(self.path(file.kind))))).collect();
         let count = moves.len();
         staging::replace_all(moves).map_err(unwritable)?;
         for (file, written) in outdated.into_iter().zip(written) {
@@ -199,6 +207,7 @@ impl Publisher {
         if file.kind.is_changed_by_hand(|| fs::read(&path).ok()) {
             return Err(io::Error::other("it has been changed by hand; move it away"));
         }
+        let path = target_of(path);
         let temporary = staging::write_aside(path.parent().unwrap_or(&path), &written.content)?;
         written.stamp = Stamp::of(&temporary);
         Ok((Some(temporary), written))

@@ -181,8 +181,10 @@ impl Settings {
         let named = entries.iter().rev().find_map(|entry| entry.profile.as_ref());
         let (profile, profile_light) =
             named.map_or((self.profile, &self.profile_light), |(it, light)| (*it, light));
-        let light =
-            entries.iter().fold(self.light.then(profile_light), |light, entry| light.then(&entry.light));
+        let light = entries
+            .iter()
+            .fold(self.light.clone(), |light, entry| light.then(&entry.light))
+            .then(profile_light);
         let common = Self { profile, light, profile_light: LightSettings::default(), ..common };
         entries.into_iter().cloned().fold(common, |settings, entry| Self {
             bases: entry.bases.unwrap_or(settings.bases),

@@ -19,6 +19,7 @@ mod placement;
 mod scale;
 mod space;
 mod surfaces;
+mod tga;
 mod world;
 
 pub use self::atlas::{Atlas, AtlasBuilder, PageOptions, SCRIPT_HEADING, Storage, is_own_page, page_name};
@@ -36,6 +37,7 @@ pub use self::surfaces::{
     CellPlan, CellPlanner, Chart, ChartOptions, Faces, StoredCell, Surface, SurfaceLister, SurfaceType,
     Surfaces, VisibleHull,
 };
+pub use self::tga::tga;
 pub use self::world::{
     Brush, Geometry, Model, PointEntity, Primitive, World, WorldBuilder, WorldOptions, with_switched_lights,
 };

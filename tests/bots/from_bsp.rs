@@ -53,3 +53,10 @@ fn a_damaged_bsp_is_an_error_that_leaves_the_last_bot_file() {
         assert!(game.outputs().0["aas"] == good["aas"]);
     }
 }
+
+#[test]
+fn the_trail_of_a_leak_outlasts_a_build_of_bots() {
+    let game = compiled();
+    game.write("maps/test.lin", "0 0 0\n");
+    assert!(build_bsp(&game).ok && game.map_file("lin").exists());
+}

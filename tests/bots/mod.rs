@@ -60,3 +60,12 @@ fn build(map: &Map) -> (Aas, Report) {
 fn compile(map: &Map) -> Aas {
     build(map).0
 }
+
+/// Its kerbs cut the floor into some 30,000 areas, for which the engine needs more than its usual memory.
+#[cfg(unix)]
+pub fn lattice() -> Map {
+    let kerbs = (0..110).map(|at| at * 48 - 2640).flat_map(|at| {
+        [Brush::cuboid([at, -2640, 0], [at + 4, 2640, 8]), Brush::cuboid([-2640, at, 0], [2640, at + 4, 4])]
+    });
+    kerbs.map(Brush::detail).fold(Map::room([-2700, -2700, 0], [2700, 2700, 128]), Map::with)
+}

@@ -206,3 +206,46 @@ fn a_wrong_game_path_is_named_and_help_is_given() {
         assert!(sandbox.run(&format!("{tool} -help")).expect(0).stdout.contains("Examples:"));
     }
 }
+
+#[test]
+fn an_override_takes_away_neither_the_outputs_nor_the_flags_folders() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("[[override]]\nmaps = ['maps']\nout = 'elsewhere'\nbase = ['extra']");
+    sandbox.game.image("mod/textures/modded", |_, _| [255; 4]).image("extra/textures/added", |_, _| [255; 4]);
+    let block = |x: i32, shader| Brush::cuboid([x, 0, 0], [x + 16, 16, 16]).shader(shader);
+    sandbox.game.save(&hall(64).with(block(128, "modded")).with(block(160, "added")));
+    ["-meta", "-vis", "-light -fast"].iter().for_each(|flags| stage(&sandbox, flags));
+    assert!(!sandbox.game.bsp().visibility.is_empty() && !sandbox.game.path("elsewhere").exists());
+}
+
+#[test]
+fn the_package_of_a_port_has_its_stand_ins() {
+    let sandbox = Sandbox::new();
+    sandbox.game.save(&crate::dialects::text::cod4::yard("", "")).write("engine/baseq3/readme.txt", "");
+    for words in ["-meta maps/test.map", "-pk3 maps/test.bsp"] {
+        sandbox.run(&format!("q3map2 -fs_basepath engine {words}")).expect(0);
+    }
+    let file = fs::File::open(sandbox.game.path("engine/test_autopacked.pk3")).unwrap();
+    assert!(zip::ZipArchive::new(file).unwrap().by_name("textures/standin/grid.tga").is_ok());
+}
+
+#[test]
+fn no_number_in_a_garbled_srf_stops_a_stage() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("daemon = false");
+    ["-meta", "-light -fast -bounce 1"].iter().for_each(|flags| stage(&sandbox, flags));
+    let sound = fs::read_to_string(sandbox.game.map_file("srf")).unwrap();
+    let is_digit = |letter: char| letter.is_ascii_digit() || letter == '.';
+    let numbers =
+        sound.match_indices(':').map(|(at, _)| at + 1).filter(|&at| sound[at..].starts_with(is_digit));
+    let mut random = fastrand::Rng::with_seed(1);
+    for at in numbers {
+        let end = at + sound[at..].find(|letter| !is_digit(letter)).unwrap();
+        for number in ["0", random.choice(["-1", "255", "4294967295", "1e38"]).unwrap()] {
+            let garbled = [&sound[..at], number, &sound[end..]].concat();
+            sandbox.game.write("maps/test.srf", &garbled);
+            let run = sandbox.run("q3map2 -vis maps/test.map");
+            assert!(run.status == Some(0) && run.stderr.is_empty(), "{garbled}{run:?}");
+        }
+    }
+}

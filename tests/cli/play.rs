@@ -12,6 +12,9 @@ use crate::support::*;
 
 /// It notes its process and its arguments beside itself, and then stays.
 const STAYS: &str = "echo $$ \"$@\" > started.tmp; mv started.tmp started; exec sleep 120";
+/// It notes its input too.
+#[cfg(target_os = "linux")]
+const LISTENS: &str = "echo $$ \"$@\" > started.tmp; mv started.tmp started; exec cat > typed";
 
 struct Playing {
     watch: Running,
@@ -127,7 +130,6 @@ fn an_edit_to_an_image_or_a_stage_reloads_though_the_bsp_is_the_same() {
 #[test]
 #[cfg(target_os = "linux")]
 fn doom_3_s_engines_are_told_to_reload_on_their_standard_input() {
-    const LISTENS: &str = "echo $$ \"$@\" > started.tmp; mv started.tmp started; exec cat > typed";
     for (engine, flags, root) in
         [("dhewm3", "--target doom3", "fs_devpath"), ("wrapper", "--game rbdoom --no-daemon", "fs_savepath")]
     {
@@ -153,17 +155,61 @@ fn doom_3_is_not_started_on_outputs_that_it_would_not_find() {
 
 #[test]
 fn bots_that_need_more_memory_are_told_of_and_given_it() {
-    // A lattice of kerbs cuts the floor into some 30,000 areas.
-    let kerbs = (0..110).map(|at| at * 48 - 2640).flat_map(|at| {
-        [Brush::cuboid([at, -2640, 0], [at + 4, 2640, 8]), Brush::cuboid([-2640, at, 0], [2640, at + 4, 4])]
-    });
-    let (sandbox, hall) = (Sandbox::new(), Map::room([-2700, -2700, 0], [2700, 2700, 128]));
-    sandbox.game.save(&kerbs.map(Brush::detail).fold(hall, Map::with));
+    let sandbox = Sandbox::new();
+    sandbox.game.save(&crate::bots::lattice());
     let flags = "--no-daemon --stages bsp,aas";
     let hint = the("engine-memory", &sandbox.build(flags)).hint.clone().unwrap();
     let setting = hint.split('`').nth(1).unwrap();
     assert!(setting.strip_prefix("+set com_zoneMegs ").unwrap().parse::<u32>().unwrap() >= 64);
     let playing = Playing::start(sandbox, "ioquake3", STAYS, flags);
     assert!(playing.game().1.contains(setting), "{}", playing.game().1);
+    // A game that has more than it needs is not started again.
+    let console = playing.console();
+    playing.sandbox.game.save(&room("small"));
+    playing.next_load(&console);
     playing.interrupt();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn doom_3_reloads_after_an_edit_to_a_material_and_starts_again_for_other_navigation() {
+    use crate::maps::doom3::{monsters::DEFS, text};
+    let sandbox = Sandbox::new();
+    let map = Map::room([0; 3], [256; 3]).with(Entity::new("monster_imp").at([128, 128, 0]));
+    sandbox.game.write("materials/a.mtr", "textures/test/wall { diffusemap textures/test/wall }");
+    sandbox.game.write("def/a.def", DEFS).save(&text(&map));
+    let playing = Playing::start(sandbox, "dhewm3", LISTENS, "--no-daemon");
+    let ((first, _), game) = (playing.game(), &playing.sandbox.game);
+    game.write("materials/a.mtr", "textures/test/wall { diffusemap textures/test/trim }");
+    let line = "reloadImages; reloadModels; reloadDecls; devmap \"test\"\n";
+    eventually("it reloads", || fs::read_to_string(game.path("bin/typed")).is_ok_and(|typed| typed == line));
+    game.write("def/a.def", DEFS.replace("24 24 82", "24 24 80"));
+    eventually("it starts again", || playing.game().0 != first);
+    playing.interrupt();
+}
+
+#[test]
+fn the_copy_s_generated_shaders_have_names_of_their_own() {
+    let sandbox = Sandbox::new();
+    sandbox.game.save(&room("first").with(light([0, 0, 64], 200).key("style", 3)));
+    let playing = Playing::start(sandbox, "engine", STAYS, "--no-daemon");
+    let (_, game) = (playing.game(), &playing.sandbox.game);
+    let [own, copy] = ["test", "hotbrush-play"].map(|name| {
+        let script = fs::read_to_string(game.path(&format!("scripts/q3map2_{name}.shader"))).unwrap();
+        Vec::from_iter(script.lines().filter(|line| line.starts_with("test/")).map(String::from))
+    });
+    assert!(!own.is_empty() && copy.len() == own.len() && copy.iter().all(|name| !own.contains(name)));
+    let bsp = fs::read(game.path("maps/.hotbrush/play.bsp")).unwrap();
+    assert!(copy.iter().all(|name| String::from_utf8_lossy(&bsp).contains(name)));
+    playing.interrupt();
+}
+
+#[test]
+fn an_engine_of_another_line_is_not_started() {
+    for (engine, flags) in [("xonotic-linux64-sdl", "--no-daemon"), ("run", "--game warsow --no-daemon")] {
+        let playing = Playing::start(Sandbox::new(), engine, STAYS, flags);
+        let has_started = || playing.sandbox.game.path("bin/started").exists();
+        eventually("it declines", || playing.log().contains("warning[cannot-play]") || has_started());
+        assert!(!has_started(), "{engine}");
+    }
 }

@@ -109,3 +109,15 @@ fn no_archive_takes_a_preview() {
     }
     sandbox.run("q3map2 -pk3 maps/test.bsp").expect(0);
 }
+
+#[test]
+fn no_preview_replaces_a_bsp_whose_stand_ins_will_be_refused() {
+    use crate::dialects::text::cod4::{block, yard};
+    let (game, mut request) = (crate::support::Game::new(), Request::default());
+    assert!(game.build(&yard("", "")).ok);
+    let good = game.outputs();
+    game.write("maps/test.standins.pk3", "mine").save(&yard(&block([0; 3], [64; 3], "wall"), ""));
+    request.preview = true;
+    crate::support::the("unwritable-output", &game.open().build(&request).unwrap());
+    assert_eq!(game.outputs(), good);
+}

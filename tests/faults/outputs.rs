@@ -134,3 +134,14 @@ fn a_page_or_a_script_that_cannot_be_replaced_keeps_the_old_set_whole() {
         assert_ne!(published(&sandbox), before);
     }
 }
+
+#[test]
+fn an_output_that_is_a_link_is_written_at_its_target_if_that_is_of_its_kind() {
+    let sandbox = Sandbox::new();
+    let game = sandbox.game.write("installed/a.bsp", "old").write("notes.txt", "mine");
+    std::os::unix::fs::symlink("../installed/a.bsp", game.map_file("bsp")).unwrap();
+    std::os::unix::fs::symlink("../notes.txt", game.map_file("prt")).unwrap();
+    sandbox.build("--no-daemon");
+    assert!(game.map_file("bsp").is_symlink() && sandbox.holds("installed/a.bsp", "first"));
+    assert_eq!(std::fs::read(game.path("notes.txt")).unwrap(), b"mine");
+}

@@ -56,3 +56,29 @@ fn a_script_is_said_to_be_dropped_only_by_an_engine_that_drops_it() {
     sandbox.run(&format!("{BUILD} m/maps")).expect(0).says(&["dropped-script"]);
     assert_silent(sandbox.run(&format!("{BUILD} --game nexuiz m/maps")));
 }
+
+#[test]
+fn raven_s_and_wolfenstein_s_engines_hold_less_of_some_things() {
+    let sandbox = Sandbox::new();
+    for (game, name, most) in [
+        ("jk2", "brush models", 254),
+        ("ja", "brush models", 510),
+        ("ja", "lightmap pages", 256),
+        ("wolf", "bytes in one entity", 2048),
+    ] {
+        let facts = sandbox.json(&format!("inspect maps/test.map --game {game}"));
+        let limit = facts["limits"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+        assert_eq!(limit["limit"], most, "{game}");
+    }
+}
+
+#[test]
+fn external_pages_have_a_limit_of_their_own() {
+    assert_eq!(base::game::Game::named(b"et").unwrap().limits.external_pages, 256);
+    let sandbox = Sandbox::new();
+    sandbox.configure("light.external = true\n[games.tight]\nextends = 'et'\nlimits.external-pages = 0");
+    sandbox
+        .run(&format!("{BUILD},light --game tight"))
+        .expect(1)
+        .says(&["lightmap pages, and the limit is 0"]);
+}

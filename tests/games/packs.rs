@@ -170,3 +170,10 @@ fn the_drop_in_leaves_out_forbidden_packs_and_folders() {
     ];
     assert_eq!(flags.map(build), [SLICK, LADDER, DUST, 0]);
 }
+
+#[test]
+fn a_dpk_is_not_given_a_name_that_the_engine_would_refuse() {
+    let sandbox = Sandbox::new();
+    sandbox.game.write("maps/old_mill.map", crate::sandbox::room("").to_string());
+    sandbox.run("pack maps/old_mill.map --game unvanquished --no-daemon").expect(2).says(&["old-mill"]);
+}

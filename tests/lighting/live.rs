@@ -45,6 +45,11 @@ fn a_named_profile_and_an_override_add_to_the_table() {
     );
     sandbox.build("");
     assert_scaled(&sandbox, 1.0);
+    sandbox.configure(&format!(
+        "daemon = false\n{profiles}\n[[override]]\nmaps = ['maps']\nlight.compensate = 2"
+    ));
+    sandbox.build("--profile dim");
+    assert_scaled(&sandbox, 0.25);
 }
 
 #[test]
@@ -70,10 +75,11 @@ fn a_watch_follows_its_settings_and_traces_no_ray_for_a_tone() {
         assert_eq!(watch.report().stages["light"].computed, 0);
         assert_scaled(&sandbox, 0.5);
 
-        sandbox.configure("light.compensate = ");
+        sandbox.configure("light.compensate = # a secret");
         eventually("the error is shown", || {
             std::fs::read_to_string(log.path()).unwrap().contains("config.toml:2")
         });
+        assert!(!std::fs::read_to_string(log.path()).unwrap().contains("a secret"));
         sandbox.game.save(&bulb().key("message", "later"));
         while !watch.line().contains("\"finished\":true") || !sandbox.holds("maps/test.bsp", "later") {}
         assert_scaled(&sandbox, 0.5);

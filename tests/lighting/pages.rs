@@ -182,3 +182,22 @@ fn the_drop_in_packs_the_pages_that_the_bsp_needs() {
     fs::remove_dir_all(sandbox.game.path("elsewhere")).unwrap();
     sandbox.run("q3map2 -pk3 maps/test.map").expect(1).says(&["lightmaps are external"]);
 }
+
+#[test]
+fn a_script_that_git_or_an_editor_saved_again_is_still_ours() {
+    let game = game("");
+    game.compile(&flickering());
+    let script = fs::read_to_string(game.path(SCRIPT)).unwrap();
+    game.write(SCRIPT, format!("\u{feff}{}", script.replace('\n', "\r\n"))).compile(&flickering());
+    assert_eq!(fs::read_to_string(game.path(SCRIPT)).unwrap(), script);
+}
+
+#[test]
+fn a_script_that_the_game_would_not_find_is_told_of() {
+    let sandbox = Sandbox::new();
+    sandbox.game.write("maps/ctf/a.map", flickering().to_string());
+    let report = sandbox.build("maps/ctf/a.map --no-daemon");
+    assert!(the("misplaced-script", &report).message.contains("q3map2_a.shader"));
+    sandbox.game.write("maps/ctf/a.map", bulb().to_string());
+    assert_eq!(sandbox.build("maps/ctf/a.map --no-daemon").diagnostics, []);
+}

@@ -3,7 +3,7 @@
 
 mod collision;
 mod digests;
-mod doom3;
+pub mod doom3;
 mod edits;
 mod entities;
 mod entity_limits;

@@ -25,10 +25,13 @@ fn a_key_that_is_not_honoured_is_named() {
 #[test]
 fn a_key_that_is_no_number_is_named() {
     let game = Game::new();
-    for (key, value) in [("_color", "1 0,5 0"), ("light", "bright"), ("origin", "0, 0, 99")] {
+    for (key, value) in
+        [("_color", "1 0,5 0"), ("light", "bright"), ("origin", "0, 0, 99"), ("light", "1.2.3")]
+    {
         let report = game.build(&hall().with(light([0, 0, 99], 300).key(key, value)));
         assert!(the("bad-number", &report).message.contains(key));
     }
+    assert!(the("bad-number", &game.build(&hall().key("_farplanedist", "4,096"))).message.contains("4,096"));
     game.compile(&hall().key("message", "1,5").with(light([0, 0, 99], 300).key("_color", "+1 5e-1\t.5")));
 }
 
@@ -82,4 +85,23 @@ fn directives_that_change_nothing_here_are_named() {
     ] {
         the(code, &game.shader("it", directive).build(&hall().with(block().shader("it"))));
     }
+}
+
+#[test]
+fn a_second_world_s_keys_and_a_second_skybox_are_named() {
+    let game = Game::new();
+    let world = Entity::new("worldspawn").brush(block());
+    game.compile(&hall().with(world.clone()));
+    assert_eq!(the("bad-key", &game.build(&hall().with(world.key("gravity", 200)))).entity, Some(2));
+    let skyboxes = [64, 96].map(|x| Entity::new("_skybox").at([x, 0, 99]));
+    assert_eq!(the("bad-key", &game.build(&hall().with(skyboxes.to_vec()))).entity, Some(3));
+}
+
+#[test]
+fn foggy_water_in_an_entity_loses_only_its_fog() {
+    let game = Game::new();
+    game.shader("murk", "surfaceparm water;surfaceparm fog;surfaceparm trans;fogparms ( 0 0 1 ) 256");
+    the("misplaced-brush", &game.build(&hall().with(Entity::new("func_door").brush(block().shader("murk")))));
+    let bsp = game.bsp();
+    assert!(bsp.fogs.is_empty() && bsp.area_of("murk") > 0.0);
 }

@@ -97,3 +97,15 @@ fn other_formats_are_refused_and_a_broken_source_is_located() {
     sandbox.run("q3map2 -convert -readmap maps/test.map").expect(1).says(&["test.map:4"]);
     assert!(!sandbox.game.map_file("ase").exists());
 }
+
+#[test]
+fn an_unsealed_source_is_read_with_a_byte_order_mark_and_any_line_ends() {
+    let (sandbox, source) = (Sandbox::new(), Map::empty().with(crate_()).to_string());
+    let bare = source.strip_prefix("// entity 0\n").unwrap();
+    let models = [source.clone(), format!("\u{feff}{bare}"), source.replace('\n', "\r")].map(|source| {
+        sandbox.game.save(&source);
+        sandbox.run("q3map2 -convert -readmap maps/test.map").expect(0);
+        text(&sandbox, "maps/test.ase")
+    });
+    assert!(models.iter().all(|model| *model == models[0]));
+}

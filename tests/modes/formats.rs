@@ -27,7 +27,10 @@ fn a_header_has_as_many_entries_as_its_format() {
             [Lump::Planes, Lump::Entities].map(|it| header.place(it)),
             [size..size + 6, size + 8..size + 10]
         );
-        assert!(header.place(Lump::GridArray).is_empty() && header.file_size() == size + 12);
+        assert!(
+            header.place(Lump::GridArray).is_empty()
+                && header.file_size(Lumps::read(&bsp).unwrap().game) == size + 12
+        );
     }
 }
 

@@ -227,3 +227,13 @@ fn a_dpk_has_only_the_packs_that_it_names() {
     take_out(&sandbox, &format!("{own}/maps/map-a_0.dpk"), "DEPS", "pkg/map-a_1.dpk");
     assert_eq!(check(&sandbox, "pkg/map-a_1.dpk", 1)["missing"], json!(["textures/test/wall"]));
 }
+
+#[test]
+fn the_server_is_given_the_memory_that_the_bots_need() {
+    let sandbox = game();
+    check(&sandbox, "", 0);
+    assert!(!seen(&sandbox).contains("com_zoneMegs"));
+    sandbox.game.write("maps/a.map", crate::bots::lattice().to_string());
+    check(&sandbox, "--stages bsp,aas", 0);
+    assert!(seen(&sandbox).contains("+set com_zoneMegs "), "{}", seen(&sandbox));
+}

@@ -397,3 +397,13 @@ fn a_daemon_gets_ready_for_an_edit_and_still_takes_what_others_have_built() {
     second.game.save(&moved(32));
     assert_eq!(compiled(&remote.build(&second, "")), [""; 0]);
 }
+
+#[test]
+fn a_push_makes_no_request_for_each_block_and_cell() {
+    let (sandbox, folder) = (Sandbox::new(), TempDir::new().unwrap());
+    sandbox.game.save(&Map::room([-2048, -2048, 0], [2048, 2048, 128]));
+    Remote::new(Kind::Folder, &folder).build(&sandbox, "--push --no-daemon");
+    let files = walkdir::WalkDir::new(folder.path()).into_iter().flatten();
+    let pointers = files.filter(|file| file.path().extension().is_some_and(|it| it == "key")).count();
+    assert!((1..16).contains(&pointers), "{pointers}");
+}

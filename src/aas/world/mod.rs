@@ -120,12 +120,7 @@ fn check_format(&Game { magic, version, .. }: &Game) -> Result<(), Diagnostic> {
 impl World {
     /// Reads a BSP from any compiler, for Quake 3's player.
     pub fn read(bsp: &[u8]) -> Result<Self, Diagnostic> {
-        Self::read_for(bsp, Player::QUAKE3)
-    }
-
-    /// Reads a BSP from any compiler, for bots that have the box and the movement of `player`.
-    pub fn read_for(bsp: &[u8], player: Player) -> Result<Self, Diagnostic> {
-        let lumps = Lumps::read(bsp)?;
+        let (lumps, player) = (Lumps::read(bsp)?, Player::QUAKE3);
         check_format(lumps.game)?;
         let collision = Collision::new(&lumps)?;
         let entities = Entities::read(&lumps)?;
@@ -163,12 +158,7 @@ impl World {
         let volumes = self.volumes.iter().map(|volume| volume.digest);
         let ways =
             self.triggers.iter().map(Trigger::digest).chain(self.platforms.iter().map(Platform::digest));
-        let all = volumes
-            .chain(ways)
-            .chain(self.goals.iter().map(Goal::digest))
-            .sum::<Digest>()
-            .and(self.gravity.0);
-        if self.player == Player::QUAKE3 { all } else { all.and(self.player) }
+        volumes.chain(ways).chain(self.goals.iter().map(Goal::digest)).sum::<Digest>().and(self.gravity.0)
     }
 
     fn check_size(&self) -> Result<(), Diagnostic> {

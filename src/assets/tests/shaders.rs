@@ -97,7 +97,7 @@ fn texture_coordinates_are_projected_and_moved() {
 fn colour_mods_apply_in_order() {
     let colour = |body| {
         let mods = &clean(body).colour_mods;
-        mods.iter().fold([200; 4], |colour, change| change.apply(Vec3::ZERO, vec3(0.0, 0.866, 0.5), colour))
+        mods.iter().fold([200; 4], |colour, change| change.apply(vec3(0.0, 0.866, 0.5), colour))
     };
     assert_eq!(colour("q3map_alphaGen const 0.5|q3map_alphaMod scale 2"), [200, 200, 200, 254]);
     assert_eq!(colour("q3map_rgbGen const ( 1 0 0.5 )"), [255, 0, 127, 200]);

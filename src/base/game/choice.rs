@@ -104,7 +104,12 @@ impl Mod {
             rules.keywords = Vec::from_iter(own.chain(rules.keywords.iter().copied())).leak();
         }
         for (name, &most) in &self.limits {
-            game.limits.named(name).into_iter().for_each(|limit| *limit = most);
+            let limit = match (&mut game.doom, &**name) {
+                (Some(rules), "models") => Some(&mut rules.limits.models),
+                (Some(rules), "live-entities") => Some(&mut rules.limits.live_entities),
+                _ => game.limits.named(name),
+            };
+            limit.into_iter().for_each(|limit| *limit = most);
         }
         game
     }

@@ -2,7 +2,7 @@
 //!
 //! Of the fields that describe a BSP, these rows have Quake 3's, for a build that crosses to that target.
 
-use super::{Game, Install, Limits, QUAKE3};
+use super::{Game, Install, QUAKE3};
 
 /// If a build names none of these, materials may have the keywords of all, and the first to know one gives its meaning.
 pub static DOOM_GAMES: &[&Game] = &[&DOOM3, &RBDOOM, &DARK_MOD, &QUAKE4, &PREY];
@@ -22,6 +22,15 @@ pub struct DoomRules {
     pub shifts_groups: bool,
     /// A brush's last side gives it no contents, and its first side need not be opaque for it to seal.
     pub overlooks_sides: bool,
+    pub limits: DoomLimits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DoomLimits {
+    /// Brush entities that the engine can load.
+    pub models: usize,
+    /// Entities that a map may have in play at once.
+    pub live_entities: usize,
 }
 
 /// Keywords of materials that mean the same to a compiler.
@@ -44,8 +53,8 @@ const fn settings(names: &'static str, means: &'static str) -> MaterialKeywords 
 }
 
 /// From `MAX_SUBMODELS`, of which the world takes one, and `MAX_GENTITIES`, of which two and the players' are reserved.
-const fn limits(submodels: usize, entities: usize, players: usize) -> Limits {
-    Limits { models: submodels - 1, live_entities: entities - 2 - players, ..QUAKE3.limits }
+const fn limits(submodels: usize, entities: usize, players: usize) -> DoomLimits {
+    DoomLimits { models: submodels - 1, live_entities: entities - 2 - players }
 }
 
 pub static DOOM3_RULES: DoomRules = DoomRules {
@@ -55,12 +64,12 @@ pub static DOOM3_RULES: DoomRules = DoomRules {
     joins_groups: false,
     shifts_groups: false,
     overlooks_sides: true,
+    limits: limits(2048, 4096, 32),
 };
 
 pub static DOOM3: Game = Game {
     name: "doom3",
     title: "Doom 3",
-    limits: limits(2048, 4096, 32),
     install: Install { engines: &["dhewm3"], ..Install::at("base", ".doom3") },
     doom: Some(DOOM3_RULES),
     ..QUAKE3
@@ -69,7 +78,6 @@ pub static DOOM3: Game = Game {
 static RBDOOM: Game = Game {
     name: "rbdoom",
     title: "RBDOOM-3-BFG",
-    limits: limits(2048, 4096, 8),
     install: Install {
         engines: &["rbdoom3bfg", "RBDoom3BFG"],
         ..Install::at("base", ".local/share/rbdoom3bfg")
@@ -82,6 +90,7 @@ static RBDOOM: Game = Game {
             settings("directportal", "mirror"),
             settings("stereoeye", ""),
         ],
+        limits: limits(2048, 4096, 8),
         ..DOOM3_RULES
     }),
     ..DOOM3
@@ -90,7 +99,6 @@ static RBDOOM: Game = Game {
 static DARK_MOD: Game = Game {
     name: "darkmod",
     title: "The Dark Mod",
-    limits: limits(8192, 65536, 32),
     install: Install::at("darkmod", ".doom3"),
     doom: Some(DoomRules {
         keywords: &[
@@ -109,6 +117,7 @@ static DARK_MOD: Game = Game {
         ],
         shifts_groups: true,
         overlooks_sides: false,
+        limits: limits(8192, 65536, 32),
         ..DOOM3_RULES
     }),
     ..DOOM3
@@ -134,7 +143,7 @@ pub static QUAKE4_RULES: DoomRules = DoomRules {
     reads_material_folders: true,
     joins_groups: true,
     shifts_groups: true,
-    overlooks_sides: true,
+    ..DOOM3_RULES
 };
 
 pub static QUAKE4: Game = Game {

@@ -8,7 +8,9 @@ pub struct Limits {
     pub fogs: usize,
     /// The parts into which area portals divide a map.
     pub areas: usize,
+    /// Lightmaps in the BSP, and those in files that the engine finds by their numbers.
     pub lightmap_pages: usize,
+    pub external_pages: usize,
     /// Different pairs of a shader and a lightmap page, each of which is a shader to the renderer.
     pub shader_pages: usize,
     /// Entities that a map may have in play at once.
@@ -60,6 +62,7 @@ const BY_NAME: &[(&str, Field)] = &[
     ("fogs", |limits| &mut limits.fogs),
     ("areas", |limits| &mut limits.areas),
     ("lightmap-pages", |limits| &mut limits.lightmap_pages),
+    ("external-pages", |limits| &mut limits.external_pages),
     ("live-entities", |limits| &mut limits.live_entities),
     ("media", |limits| &mut limits.media),
     ("locations", |limits| &mut limits.locations),

@@ -22,6 +22,7 @@ pub static QUAKE3: Game = Game {
         areas: 256,
         // Of the renderer's 2048 images, this leaves some hundreds for textures.
         lightmap_pages: 1536,
+        external_pages: 1536,
         shader_pages: 16384,
         // `G_Spawn` has 1022 slots, of which clients take 64 and the body queue 8.
         live_entities: 950,

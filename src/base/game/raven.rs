@@ -29,7 +29,13 @@ pub static SOLDIER_OF_FORTUNE: Game = Game {
                 carpet plaster shatterglass armor computer",
     }),
     bevel_surface: SLICK | METAL_STEPS | NO_DAMAGE | NO_STEPS | NO_MISC_ENTITIES,
-    limits: Limits { models: 510, fogs: 30, drops_broken_scripts: false, ..DESCENDANT.limits },
+    limits: Limits {
+        models: 510,
+        fogs: 30,
+        lightmap_pages: 256,
+        drops_broken_scripts: false,
+        ..DESCENDANT.limits
+    },
     flare_shader: "gfx/misc/lens_flare",
     script_folder: "shaders",
     tool_folder: "textures/system/",
@@ -45,6 +51,7 @@ pub static SOLDIER_OF_FORTUNE: Game = Game {
 pub static JEDI_OUTCAST: Game = Game {
     name: "jk2",
     title: "Jedi Outcast",
+    limits: Limits { models: 254, ..SOLDIER_OF_FORTUNE.limits },
     flare_shader: "gfx/misc/flare",
     install: Install {
         stock_archives: "assets0 assets1 assets2 assets5",
@@ -57,6 +64,7 @@ pub static JEDI_OUTCAST: Game = Game {
 pub static JEDI_ACADEMY: Game = Game {
     name: "ja",
     title: "Jedi Academy",
+    limits: SOLDIER_OF_FORTUNE.limits,
     surface_parms: &[PARMS, &[("inside", marks(0x1000_0000, 0, NONE)), ("forcesight", finish(0x200_0000))]],
     install: Install {
         stock_archives: "assets0 assets1 assets2 assets3",

@@ -11,8 +11,8 @@ pub static WOLFENSTEIN: Game = Game {
     surface_parms: &[PARMS, WOLFENSTEIN_PARMS],
     // A bevel takes every bit from `woodsteps` to `monsterslicksouth`.
     bevel_surface: UNDERFOOT | 0x7ffc_0000,
-    // The last two of the engine's 512 handles stand for boxes and capsules.
-    limits: Limits { models: 510, ..DESCENDANT.limits },
+    // The last two of the engine's 512 handles stand for boxes and capsules. `MAX_SPAWN_VARS_CHARS` is half Quake 3's.
+    limits: Limits { models: 510, entity_bytes: 2048, ..DESCENDANT.limits },
     light_flags: "-wolf",
     keywords: EngineKeywords {
         directives: "skyFogVars waterFogVars fogVars sunShader lightGridMulAmb lightGridMulDir noFog allowCompress \
@@ -35,7 +35,7 @@ pub static ENEMY_TERRITORY: Game = Game {
         WOLFENSTEIN_PARMS,
         &[("splash", finish(0x40)), ("landmine", finish(0x8000_0000))],
     ],
-    limits: Limits { lightmap_pages: 256, ..WOLFENSTEIN.limits },
+    limits: Limits { lightmap_pages: 256, external_pages: 256, ..WOLFENSTEIN.limits },
     has_global_fog: true,
     has_foliage: true,
     install: Install {

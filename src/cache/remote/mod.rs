@@ -71,6 +71,13 @@ pub struct Remote {
     resumes: Mutex<Instant>,
 }
 
+/// A key for an artifact that is only sought in a pack which another key has brought. A remote gets no pointer for it,
+/// which would cost a request.
+pub fn unlisted(mut key: Key) -> Key {
+    key.0[24..].fill(0);
+    key
+}
+
 impl Remote {
     /// Connects to nothing yet. The error says what is wrong with `settings`, without quoting them.
     pub fn open(settings: &RemoteSettings) -> Result<Self, String> {
@@ -159,7 +166,7 @@ impl Remote {
         encoder.write_all(pack)?;
         let compressed = encoder.finish().map_err(io::Error::other)?;
         self.request(PACK_PATIENCE, move |storage| storage.put(&name.lz4_object(), &compressed))?;
-        for key in index.entries().iter().map(|entry| entry.key) {
+        for key in index.entries().iter().map(|entry| entry.key).filter(|&key| key != unlisted(key)) {
             self.request(1, move |storage| storage.put(&key.object(), &name.pointer(&key)))?;
         }
         Ok(())

@@ -1,5 +1,8 @@
 //! Which proxy a request goes through. The variables mean what they mean to curl, and each serves its own scheme.
 
+use std::net::IpAddr;
+
+use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 use ureq::{Proxy, ProxyProtocol};
 use url::Url;
@@ -35,12 +38,14 @@ impl Proxies {
         }
     }
 
-    /// A name stands for that host and for all below it.
+    /// A name stands for that host and for all below it, and a range such as `10.0.0.0/8` for its addresses.
     fn excepts(&self, host: &str) -> bool {
-        let host = format!(".{}", host.trim_matches(['[', ']']));
+        let host = host.trim_matches(['[', ']']);
+        let (address, host) = (host.parse::<IpAddr>().ok(), format!(".{host}"));
         self.exceptions.split([',', ' ']).filter(|name| !name.is_empty()).any(|name| {
             let domain = name.trim_matches(['*', '.', '[', ']']).to_ascii_lowercase();
-            name == "*" || host.ends_with(&format!(".{domain}"))
+            let holds = |range: IpNet| address.is_some_and(|address| range.contains(&address));
+            name == "*" || name.parse().is_ok_and(holds) || host.ends_with(&format!(".{domain}"))
         })
     }
 }
@@ -58,6 +63,13 @@ mod tests {
             let proxy = Proxies::read(variable).to(&format!("{scheme}://cache.team.test/a").parse().unwrap());
             proxy.map_or("refused".into(), |proxy| proxy.map_or("none".into(), |it| it.host().into()))
         })
+    }
+
+    #[test]
+    fn a_range_excepts_its_own_addresses() {
+        let proxies = Proxies { exceptions: "10.0.0.0/8,fd00::/8".into(), ..Proxies::default() };
+        let hosts = ["10.1.2.3", "[fd00::1]", "11.0.0.1", "ten.test"];
+        assert_eq!(hosts.map(|host| proxies.excepts(host)), [true, true, false, false]);
     }
 
     #[test]

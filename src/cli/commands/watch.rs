@@ -64,7 +64,9 @@ pub(super) fn follow(
                     return Ok(Some(next));
                 }
                 Err(Failure::Usage(error) | Failure::Fault(error)) => {
-                    let notice = Reply::Notice(error.hint(OLD_SETTINGS_STAND));
+                    let hints = Vec::from_iter(error.hint.as_deref().into_iter().chain([OLD_SETTINGS_STAND]))
+                        .join("; ");
+                    let notice = Reply::Notice(error.hint(hints));
                     listener(&task, &notice);
                     reporter.show(notice)?
                 }

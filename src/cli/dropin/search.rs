@@ -27,7 +27,10 @@ impl Search {
     pub fn apply(&self, settings: &mut Settings) {
         settings.bases.extend_from_slice(&self.folders);
         settings.game = self.game.clone();
-        settings.overrides.iter_mut().for_each(|entry| entry.game = None);
+        for entry in &mut settings.overrides {
+            entry.bases.iter_mut().for_each(|bases| bases.extend_from_slice(&self.folders));
+            entry.game = None;
+        }
         settings.forbidden = self.forbidden.clone();
         settings.takes_every_pack = self.names_paths;
     }

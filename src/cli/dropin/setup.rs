@@ -24,6 +24,7 @@ pub fn options(context: &Context, file: &Path, flags: &mut Flags) -> Result<Buil
     let deny_warnings = flags.flag("-werror");
     let mut options = context.build(&BuildFlags { paths, jobs, deny_warnings, ..BuildFlags::default() })?;
     options.settings.out = None;
+    options.settings.overrides.iter_mut().for_each(|entry| entry.out = None);
     Ok(options)
 }
 

@@ -57,10 +57,10 @@ impl Reporter {
             Reply::Progress { map, stage, done, total } => self.advance(map, stage, done, total),
             Reply::Notice(notice) => {
                 self.failed += usize::from(notice.is_error());
-                let notices = [notice];
-                self.above_bars(|| diagnostics::show(&notices, None));
+                // It may point into the settings file, whose lines can hold a secret.
+                self.above_bars(|| diagnostics::show_without_source(&notice));
                 if let Some(annotator) = &mut self.annotator {
-                    annotator.add(&notices, None);
+                    annotator.add(&[notice], None);
                 }
             }
             Reply::Watching { maps } if !self.json => {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anstyle::AnsiColor;
-use pipeline::Report;
+use pipeline::{Report, is_page};
 use workflow::text::{count, duration, short_path};
 
 /// A stage that took less than this share of a build does not explain its time.
@@ -71,7 +71,13 @@ fn outputs(report: &Report) -> String {
         Some(extension) if first.with_extension(extension) == other => format!(", .{}", extension.display()),
         _ => format!(", {}", short_path(other)),
     };
-    short_path(first) + &report.outputs.iter().skip(1).map(|other| name(other)).collect::<String>()
+    // A map can have hundreds of these.
+    let (pages, others): (Vec<_>, Vec<_>) = report.outputs.iter().skip(1).partition(|path| is_page(path));
+    let pages = pages
+        .first()
+        .and_then(|page| page.parent())
+        .map(|folder| format!(", {}/ ({})", short_path(folder), count(pages.len(), "lightmap")));
+    short_path(first) + &others.into_iter().map(|other| name(other)).chain(pages).collect::<String>()
 }
 
 /// Says where the time went, as in " (light 1.20 s, vis 310 ms)".
@@ -97,7 +103,8 @@ mod tests {
     fn the_summary_says_what_is_on_disk() {
         let stage = |ms, computed| serde_json::json!({ "ms": ms, "computed": computed, "reused": 0 });
         let finished = serde_json::json!({
-            "map": "a.map", "ok": true, "finished": true, "outputs": ["a.bsp", "a.aas"], "diagnostics": [],
+            "map": "a.map", "ok": true, "finished": true, "diagnostics": [],
+            "outputs": ["a.bsp", "a/lm_0000.tga", "a/lm_0001.tga", "a.aas"],
             "stages": { "bsp": stage(20, 1), "light": stage(1200, 9) }, "ms": 1250,
         });
         let finished: Report = serde_json::from_value(finished).unwrap();
@@ -108,8 +115,8 @@ mod tests {
             [finished, preview, failed]
                 .map(|report| anstream::adapter::strip_str(&summary(&report)).to_string()),
             [
-                " Finished a.bsp, .aas in 1.25 s (light 1.20 s)",
-                "  Preview a.bsp, .aas in 42 ms; playable now, finished output follows",
+                " Finished a.bsp, .aas, a/ (2 lightmaps) in 1.25 s (light 1.20 s)",
+                "  Preview a.bsp, .aas, a/ (2 lightmaps) in 42 ms; playable now, finished output follows",
                 "   Failed a.map in 1.25 s, 1 error; any earlier output is kept",
             ]
         );

@@ -11,6 +11,9 @@ use super::extent::Extent;
 use super::size::{Size, SizeName};
 use crate::Engine;
 
+/// The entityDef that lists the sizes.
+const SIZES: &[u8] = b"aas_types";
+
 /// The flood starts at these too, for a size with `playerFlood`.
 const PLAYER_SEEDS: [&str; 3] = ["info_player_start", "info_player_deathmatch", "func_teleporter"];
 
@@ -111,8 +114,13 @@ impl Roster {
         Ok(())
     }
 
+    /// Whether the game's files say which sizes there are.
+    pub fn has_sizes(game_files: &GameFiles) -> bool {
+        game_files.entity_def(SIZES).place.is_some()
+    }
+
     fn add_sizes(&mut self, game_files: &GameFiles, starts: &[DVec3]) -> Result<(), Diagnostic> {
-        let types = game_files.entity_def(b"aas_types");
+        let types = game_files.entity_def(SIZES);
         self.note(&types, true)?;
         for (_, name) in types.pairs.iter().filter(|(key, name)| key.starts_with(b"type") && !name.is_empty())
         {

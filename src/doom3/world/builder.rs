@@ -83,9 +83,9 @@ impl WorldBuilder {
         if owned.first().is_none_or(|&(owner, _)| owner != 0) {
             owned.insert(0, (0, &[]));
         }
-        if let Some(&(entity, _)) = owned.get(source.game.limits.models.saturating_add(1)) {
+        if let Some(&(entity, _)) = owned.get(source.rules.limits.models.saturating_add(1)) {
             let message =
-                format!("{} can load only {} brush entities", source.game.title, source.game.limits.models);
+                format!("{} can load only {} brush entities", source.game.title, source.rules.limits.models);
             return Err(scene.locate(Diagnostic::error(Code::Limit, message), entity, None));
         }
         problems.extend(owned[1..].iter().filter_map(|&(entity, _)| source.misnamed(entity)));
@@ -331,7 +331,7 @@ impl<'a> Source<'a> {
 
     /// Only a warning, since the game leaves some entities out by skill and by mode.
     fn crowding(&self) -> Option<Diagnostic> {
-        let Game { title, limits, .. } = self.game;
+        let (title, limits) = (self.game.title, self.rules.limits);
         let mut spawned = self.kept[1..].iter().filter(|&&at| self.keys(at).class() != "func_group");
         let entity = *spawned.nth(limits.live_entities)?;
         let message =

@@ -29,7 +29,7 @@ use crate::inputs::{Inputs, is_compiled, read_into};
 use crate::map_cache::MapCache;
 use crate::monster_files::{self, Fates};
 use crate::navigation::{self, Judge};
-use crate::output::{File, Outputs, kinds_of};
+use crate::output::{File, Outputs, find, kinds_of};
 use crate::publish::Publisher;
 use crate::targets::{self, Failure, Pipeline};
 use crate::{
@@ -262,8 +262,12 @@ impl MapBuilder {
         navigation: &[PathBuf],
         run: &mut Run,
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
+        // Without the game's defs, nothing tells that a size is no longer used.
+        let knows_sizes = || self.game_files.as_deref().is_some_and(doom3::monsters::Roster::has_sizes);
         let fates = match run.options {
-            Options::Doom3(options) if options.monsters => Fates::of(navigation, &files, &self.publisher),
+            Options::Doom3(options) if options.monsters && knows_sizes() => {
+                Fates::of(navigation, &files, &self.publisher)
+            }
             _ => Fates { left: navigation.to_vec(), ..Fates::default() },
         };
         let (restamped, mut stale) =
@@ -274,13 +278,18 @@ impl MapBuilder {
         }
         run.warn(&warnings, &self.settings)?;
         run.diagnostics.extend(stale.into_iter().chain(self.publisher.spare_minimap(&mut files)));
+        run.diagnostics
+            .extend(find(&files, OutputKind::Script).and_then(|_| self.publisher.places.check_script()));
         files.extend(restamped);
         run.diagnostics.extend(monster_files::keep_copies(&files, &mut self.publisher)?);
         let computed = ctx.timed(Stage::Write, || self.publisher.publish(&files))?;
         fates.unwanted.iter().for_each(|path| _ = std::fs::remove_file(path));
         ctx.count(Stage::Write, ReuseCount { computed, reused: files.len() - computed });
         self.previewed.clear();
-        self.publisher.remove_pointfile();
+        // Bots are made from the last good BSP, which says nothing of a leak since.
+        if run.options != Options::Bots {
+            self.publisher.remove_pointfile();
+        }
         Ok(warnings)
     }
 

@@ -2,10 +2,9 @@
 
 use glam::UVec2;
 
-/// The length of a TGA's header.
-const HEADER: usize = 18;
-/// A TGA's header has four bytes for its place on a screen, which nothing reads. These mark a page as ours.
-const MARK: (std::ops::Range<usize>, &[u8; 4]) = (8..12, b"hblm");
+use crate::tga::{MARK_PLACE, tga};
+
+const MARK: &[u8] = b"hblm";
 
 /// Luxels, row by row.
 pub struct Picture {
@@ -65,14 +64,9 @@ impl Picture {
 
     /// An uncompressed TGA whose top row is row 0. It is stored from the bottom, since Quake 3 reads no other order.
     pub fn tga(&self) -> Vec<u8> {
-        let mut file = vec![0; HEADER];
-        (file[2], file[16]) = (2, 24);
-        file[MARK.0].copy_from_slice(MARK.1);
-        file[12..16].copy_from_slice(bytemuck::bytes_of(&self.size.as_u16vec2()));
-        file.reserve_exact(self.luxels.len() * 3);
-        for row in self.luxels.chunks(self.size.x as usize).rev() {
-            file.extend(row.iter().flat_map(|&[red, green, blue]| [blue, green, red]));
-        }
+        let rows = self.luxels.chunks(self.size.x as usize).rev().map(<[_]>::as_flattened);
+        let mut file = tga(self.size.as_u16vec2().into(), 3, rows);
+        file[MARK_PLACE].copy_from_slice(MARK);
         file
     }
 }
@@ -84,5 +78,5 @@ pub fn page_name(number: u16) -> String {
 
 /// Whether the file that starts so is a page that hotbrush wrote.
 pub fn is_own_page(start: &[u8]) -> bool {
-    start.get(MARK.0) == Some(MARK.1)
+    start.get(MARK_PLACE) == Some(MARK)
 }

@@ -28,8 +28,8 @@ use glam::UVec2;
 use mapfile::Keys;
 use tree::Tree;
 
-/// An engine's limit on pages is for those in the BSP. Files count against its images, of which Quake 3 has 2,048.
-const EXTERNAL_PAGES: usize = 1536;
+/// The pages that shaders name count only against the engine's images, of which Quake 3 has 2,048.
+const NAMED_PAGES: usize = 1536;
 /// These two are not the engine's, but VIS takes time and memory by their square.
 const MAX_CLUSTERS: usize = 16384;
 const MAX_PORTALS: usize = 131_072;
@@ -153,7 +153,11 @@ pub(crate) fn check_pages(pages: usize, storage: Storage, surfaces: &Surfaces) -
     check(
         "lightmap pages",
         pages,
-        if storage == Storage::Bsp { limits.lightmap_pages } else { EXTERNAL_PAGES },
+        match storage {
+            Storage::Bsp => limits.lightmap_pages,
+            Storage::External => limits.external_pages,
+            Storage::Shaders => NAMED_PAGES,
+        },
         "raise `_lightmapscale`; the figures are in samples",
         luxels,
     )

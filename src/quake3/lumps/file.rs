@@ -161,9 +161,7 @@ impl FileWriter {
             (Lump::Entities, joined([entities])),
         ];
         let header = Header::new(game, contents.each_ref().map(|(lump, content)| (*lump, content.0)));
-        // One renderer reads a page past the end of a lone lightmap.
-        let (pages, page_bytes) = (header.place(Lump::Lightmaps), game.page_bytes());
-        let size = header.file_size().max(if pages.len() == page_bytes { pages.end + page_bytes } else { 0 });
+        let size = header.file_size(game);
         let mut file = self.buffers.take();
         if file.capacity() < size + tail.len() {
             // The room to spare serves the edits that follow.

@@ -60,7 +60,7 @@ pub(super) fn apply_shader(surface: &mut Surface, neighbours: &[&VisibleHull]) {
         let around = volumes.iter().filter(|volume| volume.contains(vertex.position.into(), IN_VOLUME));
         for change in shader.colour_mods.iter().chain(around.flat_map(|volume| &volume.contents.colour_mods))
         {
-            vertex.colour = change.apply(vertex.position, vertex.normal, vertex.colour);
+            vertex.colour = change.apply(vertex.normal, vertex.colour);
         }
         // The offset is along the normal that is drawn, which is how a cel shader stands its outline off a face.
         vertex.position += vertex.normal * if is_inverted { -shader.offset } else { shader.offset };

@@ -230,7 +230,8 @@ pub(super) fn prepare(
             warn(Code::MisplacedBrush, "an area portal in an entity is left out", "move it into the world")
         }
         (.., 1..) if brush.contents.fog.is_some() => {
-            warn(Code::MisplacedBrush, "fog in an entity is left out", "move it into the world")
+            warn(Code::MisplacedBrush, "a brush in an entity casts no fog", "move it into the world");
+            prepared.primitives.push(Brush { written, ..brush }.into_entry(source));
         }
         _ => prepared.primitives.push(Brush { written, ..brush }.into_entry(source)),
     }

@@ -77,7 +77,7 @@ impl<'a> Jobs<'a> {
         let targets = Targets::new(scene);
         for (at, &role) in roles.iter().enumerate() {
             let entity = &scene.entities[at];
-            let unread = unread::warnings(entity, role).into_iter();
+            let unread = unread::warnings(entity, role, &roles[..at]).into_iter();
             jobs.warnings.extend(unread.map(|warning| scene.locate(warning, at, None)));
             let named = |key: &str| entity.keys.get(key).map(|name| game_files.shader(name));
             let shader = match role {

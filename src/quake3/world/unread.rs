@@ -19,10 +19,11 @@ const NUMERIC_KEYS: &[&str] = &[
     "_lightmapscale", "lightmapscale", "_ls", "_lightmapsamplesize", "_samplesize", "_ss", "_castShadows", "_cs",
     "_receiveShadows", "_rs", "_shadeangle", "_smoothnormals", "_sn", "_sa", "_smooth", "_layers", "layers",
     "_offsets", "offsets", "_floodlight", "style", "_style", "_patchMeta", "patchMeta", "_patchSubdivide",
-    "patchSubdivide", "_patchQuality", "patchQuality",
+    "patchSubdivide", "_patchQuality", "patchQuality", "_farplanedist", "fogclip", "distancecull",
 ];
 
-pub(super) fn warnings(entity: &Entity, role: Role) -> Vec<Diagnostic> {
+/// `earlier` has the roles of the entities before this one.
+pub(super) fn warnings(entity: &Entity, role: Role, earlier: &[Role]) -> Vec<Diagnostic> {
     let Entity { keys, primitives, .. } = entity;
     let mut warnings =
         Vec::from_iter(keys.pairs().iter().filter_map(|(key, value)| misspelt_number(key, value, role)));
@@ -46,6 +47,14 @@ pub(super) fn warnings(entity: &Entity, role: Role) -> Vec<Diagnostic> {
         {
             let message = "the `origin` of a func_group has no effect, though q3map2 moves its brushes by it";
             warnings.push(Diagnostic::warning(Code::UnsupportedKey, message).hint("delete the key"));
+        }
+        Role::World if keys.class() == "worldspawn" && !earlier.is_empty() && keys.pairs().len() > 1 => {
+            let message = "a second worldspawn's brushes join the world, but the game does not get its keys";
+            warnings.push(Diagnostic::warning(Code::BadKey, message).hint("move them to the first"));
+        }
+        Role::Skybox if earlier.contains(&Role::Skybox) => {
+            let message = "only the first _skybox is drawn around the world";
+            warnings.push(Diagnostic::warning(Code::BadKey, message).hint("delete one"));
         }
         Role::Point | Role::Model if keys.flag("_castShadows _cs") => {
             let is_file = |key: &&str| keys.get(key).is_some_and(|name| !name.starts_with(b"*"));
@@ -76,10 +85,9 @@ fn is_among(names: &[&str], key: &[u8]) -> bool {
 }
 
 fn misspelt_number(key: &[u8], value: &[u8], role: Role) -> Option<Diagnostic> {
-    let is_plain = value.iter().all(|byte| matches!(byte, b'0'..=b'9' | b' ' | b'-' | b'.'));
     // The game has its own meanings for the keys of a point entity.
     let names = if role == Role::Point { &["origin"] } else { NUMERIC_KEYS };
-    if is_plain || !is_among(names, key) {
+    if !is_among(names, key) {
         return None;
     }
     let word =

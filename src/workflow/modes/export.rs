@@ -2,7 +2,7 @@
 
 use base::{Code, Diagnostic};
 use bspfile::{Lump, damaged};
-use quake3::minimap::tga;
+use quake3::tga;
 
 use super::compiled::Compiled;
 use super::product::Product;
@@ -25,7 +25,7 @@ pub fn export_lightmaps(bsp: &Compiled) -> Result<Product, Failure> {
     }
     Ok(pages.enumerate().fold(product, |product, (number, page)| {
         let path = bsp.beside("").join(format!("lightmap_{number:04}.tga"));
-        product.with_editable(path, tga(lumps.game.lightmap_size as u16, 3, page), Format::Tga)
+        product.with_editable(path, tga([lumps.game.lightmap_size as u16; 2], 3, [page]), Format::Tga)
     }))
 }
 

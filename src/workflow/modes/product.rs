@@ -50,8 +50,9 @@ impl Product {
                 return Err(unwritable(path, "it is not a plain file"));
             }
             if format.is_some_and(|format| overwrite::check(path, |old| format.is_intact(old)).is_err()) {
-                let kept = free_name(path);
-                stage(&kept, &fs::read(path).map_err(|error| unwritable(path, error))?)?;
+                let old = fs::read(path).map_err(|error| unwritable(path, error))?;
+                let kept = staging::copy_name(path, &old);
+                stage(&kept, &old)?;
                 let (path, kept) = (short_path(path), short_path(&kept));
                 let message =
                     format!("{path} was not the unchanged work of hotbrush, so it is kept as {kept}");
@@ -69,12 +70,6 @@ impl Product {
         report.outputs = files.into_iter().map(|(path, ..)| path).collect();
         Ok(report)
     }
-}
-
-/// The first of `PATH.1.bak`, `PATH.2.bak` and so on that is not taken.
-fn free_name(path: &Path) -> PathBuf {
-    let mut names = (1_u64..).map(|number| path.with_added_extension(format!("{number}.bak")));
-    names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default()
 }
 
 pub(super) fn unwritable(path: &Path, why: impl std::fmt::Display) -> Failure {

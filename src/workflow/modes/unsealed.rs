@@ -42,7 +42,9 @@ pub fn compile_as_model(
 
 /// The source with `_ignoreleaks` in its world, and an entity in a far corner. Every line keeps its number.
 fn opened(text: &[u8]) -> Vec<u8> {
-    let before = text.lines_with_terminator().take_while(|line| !line.trim_ascii_start().starts_with(b"{"));
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let lines = text.split_inclusive(|byte| b"\r\n".contains(byte));
+    let before = lines.take_while(|line| !line.trim_ascii_start().starts_with(b"{"));
     let line = before.map(<[u8]>::len).sum::<usize>();
     let (start, rest) = text.split_at(text[line..].find_byte(b'{').map_or(0, |brace| line + brace + 1));
     let far = WORLD_LIMIT - 2.0;

@@ -8,6 +8,7 @@ use base::{Code, Diagnostic};
 use bspfile::records::ShaderRecord;
 use bspfile::{Lump, Lumps};
 use bstr::ByteSlice;
+use mapfile::standins;
 use pipeline::{OutputKind, Places, Report, Settings, game_folders, is_stamped_for, read_finished};
 
 use super::contents::{Contents, Packed};
@@ -16,7 +17,7 @@ use super::replacing::{check_for_loss, check_maps, check_seal};
 use crate::failure::Failure;
 use crate::package;
 
-/// Packs a BSP as it stands, with its bot file, external lightmaps and generated shaders. `shipped` and `force` are as
+/// Packs a BSP as it stands, with its bot file, stand-ins, external lightmaps and generated shaders. `shipped` and `force` are as
 /// in a [`Request`](super::Request).
 pub fn compiled(
     bsp: &Path,
@@ -37,7 +38,8 @@ pub fn compiled(
         return Err(fault(io::Error::other(why)));
     }
     let companions = light_of(bsp, &Places::new(bsp, settings)).map_err(fault)?;
-    let outputs = [bsp.to_owned()].into_iter().chain(bots).chain(companions).collect();
+    let stand_ins = Some(bsp.with_extension(standins::EXTENSION)).filter(|archive| archive.exists());
+    let outputs = [bsp.to_owned()].into_iter().chain(bots).chain(stand_ins).chain(companions).collect();
     let folders = game_folders(bsp, &settings.bases);
     let settings =
         &Settings { replaced_archives: places::searched([archive.to_owned()], &folders), ..settings.clone() };

@@ -47,8 +47,10 @@ impl Plan {
         let Request { maps, packs_folders, mut settings, to, mut shipped, force } = request;
         let folders: Vec<_> =
             maps.iter().flat_map(|map| game_folders(map, &settings.for_map(map).bases)).collect();
-        let destination = |map: &PathBuf| to.clone().unwrap_or_else(|| beside_outputs(map, &settings));
-        let destinations: BTreeMap<_, _> = maps.iter().map(|map| (map.clone(), destination(map))).collect();
+        let destination =
+            |map: &PathBuf| Ok((map.clone(), to.clone().map_or_else(|| beside_outputs(map, &settings), Ok)?));
+        let destinations: BTreeMap<_, _> =
+            maps.iter().map(destination).collect::<Result<_, _>>().map_err(Failure::usage)?;
         let replaced: BTreeSet<_> =
             destinations.values().flat_map(|archive| archive.canonicalize()).collect();
         shipped.retain(|path| path.canonicalize().is_ok_and(|real| !replaced.contains(&real)));
@@ -97,7 +99,7 @@ impl Plan {
     }
 }
 
-fn beside_outputs(map: &Path, settings: &Settings) -> PathBuf {
+fn beside_outputs(map: &Path, settings: &Settings) -> Result<PathBuf, Diagnostic> {
     let settings = settings.for_map(map);
     // The build says why a source cannot be read.
     let target = Options::for_source(&settings, &read(map).unwrap_or_default()).target();
@@ -106,9 +108,17 @@ fn beside_outputs(map: &Path, settings: &Settings) -> PathBuf {
     let place = moved.as_deref().unwrap_or(map);
     if is_dpk {
         // The engine takes no pack without a version, and looks for a map in the pack `map-NAME`.
-        return place.with_file_name(format!("map-{}_0.dpk", map.file_stem().unwrap_or_default().display()));
+        let name = map.file_stem().unwrap_or_default().to_string_lossy();
+        if name.contains('_') {
+            let message = format!(
+                "the game takes what follows `_` in a pack's name for its version, so it could not find {name}"
+            );
+            return Err(Diagnostic::error(Code::CannotPack, message)
+                .hint(format!("rename the map to {}", name.replace('_', "-"))));
+        }
+        return Ok(place.with_file_name(format!("map-{name}_0.dpk")));
     }
-    place.with_extension(if target == Target::Quake3 { "pk3" } else { "pk4" })
+    Ok(place.with_extension(if target == Target::Quake3 { "pk3" } else { "pk4" }))
 }
 
 /// Fails if one of the archives in `destinations` is not hotbrush's, or holds a map that would be lost.

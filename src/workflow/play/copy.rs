@@ -4,6 +4,8 @@
 //! in between. The copy also has a name that no pk3 shadows, and a spawn point where the player stands: the game's
 //! own `setviewpos` would throw them forward.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,10 +13,12 @@ use std::sync::Arc;
 
 use assets::{Dependencies, GameFiles};
 use base::staging::write_aside_privately;
-use base::{has_extension, replace};
+use base::{Diagnostic, has_extension, replace};
+use bspfile::records::ShaderRecord;
+use bspfile::{Lump, Lumps};
 use bstr::ByteSlice;
 use mapfile::standins;
-use pipeline::{Report, own_game_folder};
+use pipeline::{Report, is_page, own_game_folder};
 
 use super::view::View;
 use crate::package::add_dependencies_of_bsp;
@@ -72,7 +76,9 @@ impl Build {
 
     /// Writes the copy, in which the player starts with `view` if there is one.
     pub fn stage(&self, view: Option<View>) -> io::Result<()> {
-        let bsp = bspfile::with_entities_first(&self.bsp, &view.map(View::spawn_points).unwrap_or_default());
+        let bsp = self.renamed_bsp().and_then(|bsp| {
+            bspfile::with_entities_first(&bsp, &view.map(View::spawn_points).unwrap_or_default())
+        });
         let bsp = Arc::new(bsp.map_err(|error| io::Error::other(error.message))?);
         self.put("bsp", &bsp)?;
         self.stage_light()?;
@@ -100,6 +106,20 @@ impl Build {
         }
     }
 
+    /// The BSP, with the names that [`rename`] gives its generated shaders.
+    fn renamed_bsp(&self) -> Result<Cow<'_, [u8]>, Diagnostic> {
+        let Some((_, script)) = self.light.iter().find(|(path, _)| !is_page(path)) else {
+            return Ok(self.bsp[..].into());
+        };
+        let (lumps, defined) = (Lumps::read(&self.bsp)?, BTreeSet::from_iter(script.lines()));
+        let mut shaders = lumps.bytes(Lump::Shaders).to_vec();
+        let names = shaders
+            .chunks_mut(size_of::<ShaderRecord>())
+            .filter_map(|it| it.split_mut(|&byte| byte == 0).next());
+        names.filter(|name| defined.contains(&name[..])).for_each(rename);
+        Ok(lumps.with(&[(Lump::Shaders, shaders)]).into())
+    }
+
     /// The copy has pages and a script of its own, so that those of no other BSP are touched.
     fn stage_light(&self) -> io::Result<()> {
         let pages = self.path("");
@@ -114,7 +134,9 @@ impl Build {
             let own =
                 [b"maps/", self.map.file_stem().unwrap_or_default().as_encoded_bytes(), b"/lm_"].concat();
             let folder = self.game_folder().join(path.parent().and_then(Path::file_name).unwrap_or_default());
-            write(&folder.join(SCRIPT_NAME), &bytes.replace(own, format!("maps/{MAP_NAME}/lm_")))?;
+            let mut script = bytes.replace(own, format!("maps/{MAP_NAME}/lm_"));
+            script.split_mut(|&byte| byte == b'\n').for_each(rename);
+            write(&folder.join(SCRIPT_NAME), &script)?;
         }
         Ok(())
     }
@@ -125,9 +147,14 @@ impl Build {
     }
 }
 
-fn is_page(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"lm_"))
-        && has_extension(path, &["tga"])
+/// Changes `name` if it is a generated shader's, which ends with a slash and a digest. The copy's script outlasts the
+/// game, and under the same names it would give the real map the copy's pages.
+fn rename(name: &mut [u8]) {
+    if let Some([b'/', first, rest @ ..]) = name.last_chunk_mut::<33>()
+        && rest.iter().all(u8::is_ascii_hexdigit)
+    {
+        *first = b'p';
+    }
 }
 
 fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {

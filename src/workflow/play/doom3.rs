@@ -9,12 +9,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant, SystemTime};
 
+use assets::{Dependencies, GameFiles};
 use base::game::Game;
 use base::{Digest, has_extension};
 use pipeline::{Report, own_game_folder, size_of_file};
 
 use super::engine::{Engine, Event, tell_of_exit};
 use super::process::GameProcess;
+use crate::package::add_dependencies_of_source;
 
 const READS_INPUT: bool = cfg!(target_os = "linux");
 /// A game that lacks its data has ended by then.
@@ -60,10 +62,12 @@ pub struct Build {
     /// The monsters' files, and the map's checksum in them.
     navigation: Digest,
     stamp: Digest,
+    /// What is in each material, image, model and sound that the source names.
+    game_files: Vec<[u8; 32]>,
 }
 
 impl Build {
-    pub fn read(report: &Report) -> io::Result<Self> {
+    pub fn read(report: &Report, game_files: &GameFiles) -> io::Result<Self> {
         let map = &report.map;
         let is_beside =
             |output: &PathBuf| has_extension(output, &["proc"]) && output.parent() == map.parent();
@@ -80,15 +84,20 @@ impl Build {
                 "the game cannot load a map whose name is not ASCII, or has a space or one of \" . ; + $";
             return Err(io::Error::other(message));
         }
-        let add = |digest: Digest, path| Ok::<_, io::Error>(digest.then(Digest::of_bytes(&fs::read(path)?)));
-        let digest = report.outputs.iter().chain([map]).try_fold(Digest::default(), add)?;
-        let (mut navigation, mut stamp) = (Digest::default(), Digest::default());
-        for path in report.outputs.iter().filter(|path| size_of_file(path).is_some()) {
+        let (source, mut dependencies) = (fs::read(map)?, Dependencies::new(game_files));
+        add_dependencies_of_source(&mut dependencies, &source);
+        let game_files = dependencies.files.iter().map(|name| game_files.file_id(name)).collect();
+        let (mut digest, [mut navigation, mut stamp]) = (Digest::of_bytes(&source), [Digest::default(); 2]);
+        for path in &report.outputs {
             let file = fs::read(path)?;
-            navigation = navigation.then(Digest::of_bytes(&file));
-            stamp = Digest::of_bytes(file.split(|&byte| byte == b'\n').nth(2).unwrap_or_default());
+            let content = Digest::of_bytes(&file);
+            digest = digest.then(content);
+            if size_of_file(path).is_some() {
+                navigation = navigation.then(content);
+                stamp = Digest::of_bytes(file.split(|&byte| byte == b'\n').nth(2).unwrap_or_default());
+            }
         }
-        Ok(Self { map: map.clone(), folder, name, digest, navigation, stamp })
+        Ok(Self { map: map.clone(), folder, name, digest, navigation, stamp, game_files })
     }
 }
 
@@ -153,7 +162,10 @@ impl RunningGame {
     pub fn load(&mut self, build: Build) -> io::Result<()> {
         if build != self.loaded {
             await_next_second();
-            self.process.type_line(&format!("reloadDecls; devmap \"{}\"", build.name))?;
+            // The engine keeps the images and models that the next map uses too.
+            let art =
+                if build.game_files == self.loaded.game_files { "" } else { "reloadImages; reloadModels; " };
+            self.process.type_line(&format!("{art}reloadDecls; devmap \"{}\"", build.name))?;
             (self.listener)(Event::Reloading { map: &build.map });
             self.loaded = build;
         }

@@ -16,6 +16,7 @@ use super::copy::Build;
 use super::doom3;
 use super::engine::{Engine, Event, RunningGame};
 use super::process::GameProcess;
+use super::search_path::is_of_another_line;
 
 /// A load takes about this long, so a preview is not worth one if finished output follows sooner.
 const PREVIEW_GRACE: Duration = Duration::from_secs(3);
@@ -30,7 +31,7 @@ pub struct Player {
     reports: Sender<Built>,
     process: GameProcess,
     program: PathBuf,
-    /// Whether it has said that the engine cannot play a Doom 3 map.
+    /// Whether it has said that the engine cannot play a map.
     has_declined: bool,
     listener: fn(Event),
 }
@@ -61,18 +62,22 @@ impl Player {
         // Of maps saved at the same instant, the first by name.
         let latest = self.maps.iter().rev().max_by_key(|map| saved(map));
         let settings = settings.for_map(&report.map);
-        let has_engine = doom3::Family::of(&self.program, settings.game()).is_some();
-        if has_output(report, "proc") && !has_engine && !replace(&mut self.has_declined, true) {
+        let (has_engine, engines) = match has_output(report, "proc") {
+            true => (doom3::Family::of(&self.program, settings.game()).is_some(), "RBDOOM or dhewm3"),
+            false => {
+                (!is_of_another_line(&self.program, settings.game()), "engines that descend from Quake 3's")
+            }
+        };
+        let is_built = has_output(report, "bsp") || has_output(report, "proc");
+        if is_built && !has_engine && !replace(&mut self.has_declined, true) {
             let warning = Diagnostic::warning(
                 Code::CannotPlay,
-                "--play starts this kind of map only in RBDOOM or dhewm3",
-            );
-            let warning = warning
-                .hint("name one of them as `engine` under [watch], or load the map from the game's console");
+                format!("--play starts this kind of map only in {engines}"),
+            )
+            .hint("name one of them as `engine` under [watch], or load the map from the game's console");
             (self.listener)(Event::Warning { warning, map: Some(&report.map) });
         }
-        let is_playable = has_output(report, "bsp") || (has_output(report, "proc") && has_engine);
-        if report.ok && is_playable && latest == Some(&report.map) {
+        if report.ok && is_built && has_engine && latest == Some(&report.map) {
             let _ = self.reports.send((report.clone(), settings));
         }
     }
@@ -120,13 +125,14 @@ impl Follower {
             }
         };
         let (report, settings) = built;
+        let game_files = settings.game_files(&report.map, &self.file_cache);
         if let Some(family) = doom3::Family::of(&self.engine.program, settings.game())
             && has_output(&report, "proc")
         {
-            return self.follow_doom3(doom3::Build::read(&report)?, family);
+            return self.follow_doom3(doom3::Build::read(&report, &game_files)?, family);
         }
         self.doom3 = None;
-        let build = Build::read(&report, &settings.game_files(&report.map, &self.file_cache))?;
+        let build = Build::read(&report, &game_files)?;
         match (self.game.as_mut().filter(|game| game.can_load(&build)), view) {
             (Some(game), Some(view)) => game.load(build, view),
             _ => {

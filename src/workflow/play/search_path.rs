@@ -7,6 +7,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use assets::installation::game_of;
+use base::game::Game;
 use bstr::ByteSlice;
 use pipeline::Settings;
 
@@ -14,6 +15,17 @@ use super::engine::Engine;
 
 /// The version that Quake3e and its forks give, and which their programs therefore hold.
 const QUAKE3E_VERSION: &str = "Q3 1.32e";
+
+/// The names of DarkPlaces, Qfusion and Dæmon, and of their games.
+const OTHER_LINES: [&str; 8] =
+    ["darkplaces", "nexuiz", "xonotic", "qfusion", "warsow", "warfork", "daemon", "unvanquished"];
+
+/// Whether the engine has neither Quake 3's settings nor its console. The program's name tells, or else the game.
+pub fn is_of_another_line(program: &Path, game: &Game) -> bool {
+    let name = program.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let mut names = [&*name, game.name].into_iter().chain(game.install.engines.iter().copied());
+    names.any(|name| OTHER_LINES.iter().any(|other| name.starts_with(other)))
+}
 
 /// The lines of engines that differ in their settings.
 #[derive(Clone, Copy, PartialEq)]

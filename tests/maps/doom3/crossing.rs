@@ -63,3 +63,22 @@ fn doom_3_s_entities_are_made_fit_for_quake_3() {
     assert_near(max, [72, 64, 112], 0.001);
     assert!(bsp.light_at([-32, 0, 0]).x > 20.0 && bsp.light_at([-160, 0, 0]).x == 0.0);
 }
+
+#[test]
+fn a_light_with_brushes_both_shows_and_shines() {
+    let mut game = game();
+    game.settings.target = Some(Target::Quake3);
+    let shade = Brush::cuboid([-8, -8, 0], [8, 8, 8]).shader("test/trim");
+    let fixture = lamp("lamp", [0, 0, 200]).key("model", "lamp").key("light_origin", "100 0 64").brush(shade);
+    let bsp = game.compile(&text(&hall().with(fixture)));
+    assert_eq!(bsp.entity("func_static").get("model"), Some("*1"));
+    assert!(bsp.light_at([100, 0, 0]).x > bsp.light_at([-100, 0, 0]).x + 10.0);
+}
+
+#[test]
+fn a_bsp_is_held_to_quake_3_s_limits_whatever_the_game() {
+    let sandbox = crate::sandbox::Sandbox::new();
+    sandbox.game.save(&hall().with(vec![Entity::new("func_static").brush(block()); 300]));
+    let run = sandbox.run("build --no-daemon --game doom3 --target quake3 --stages bsp");
+    run.expect(1).says(&["301 brush models, and the limit is 254"]);
+}

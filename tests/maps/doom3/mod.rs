@@ -7,7 +7,7 @@ mod edits;
 mod games;
 mod materials;
 mod models;
-mod monsters;
+pub mod monsters;
 mod navigation;
 mod proc;
 mod reading;
@@ -55,7 +55,7 @@ fn lamp(name: &str, origin: impl Point) -> Entity {
 }
 
 /// In map version 2. Every texture repeats at 128 units.
-pub(super) fn text(map: &Map) -> String {
+pub fn text(map: &Map) -> String {
     let mut text = String::from("Version 2\n");
     for entity in [&map.world].into_iter().chain(&map.entities) {
         text += "{\n";

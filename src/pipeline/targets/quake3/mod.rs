@@ -223,6 +223,7 @@ impl Pipeline for Quake3Pipeline {
             is_marked_as_preview: awaits_vis || awaits_light || old_bots.is_none(),
         };
         let mut files = self.lit_files(contents).ok()?.files;
+        files.extend(database::stand_ins(db, self.db.source, Dialect::Quake3));
         files.extend(old_bots.map(|file| file.stamped_for(&files[0].bytes, &db.ctx().bsp_checksum)));
         Some(files)
     }

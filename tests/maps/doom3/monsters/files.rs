@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::*;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, eventually};
 
 fn ogre() -> Entity {
     Entity::new("monster_ogre").at([600, 128, 0])
@@ -181,4 +181,27 @@ fn inspect_describes_and_draws_the_areas_and_pack_takes_the_file() {
     }
     game.write("out/test.aas48", "DewmAAS \"1.07\"\n1\nnodes 1 { 0 ( x");
     sandbox.run("inspect out/test.aas48").expect(1).says(&["damaged-aas", "test.aas48:3"]);
+}
+
+#[test]
+fn a_build_that_lacks_the_defs_removes_nothing() {
+    let game = game_with(DEFS);
+    compile(&game, &hall());
+    fs::remove_file(game.path("def/test.def")).unwrap();
+    let report = build(&game, &hall().with(Brush::cuboid([384, 0, 0], [768, 256, 24])));
+    assert!(codes(&report).contains(&"stale-aas") && beside_map(&game) == ["48"], "{report:?}");
+}
+
+#[test]
+fn a_watch_follows_the_defs() {
+    let sandbox = Sandbox::new();
+    let game = &sandbox.game;
+    game.write("def/test.def", DEFS).write("materials/test.mtr", MATERIALS).save(&text(&hall()));
+    let watch = sandbox.start("watch --json");
+    assert!(watch.report().ok);
+    // The second build looks for changes from before the folders were watched.
+    eventually("the watch is quiet", || sandbox.json("status")["maps"][0]["builds"].as_u64() >= Some(2));
+    game.write("def/test.def", DEFS.replace("24 24 82", "24 24 80"));
+    assert!(watch.report().ok);
+    assert_eq!(stored(game, "aas48").bounds[1][2], 80.0);
 }

@@ -11,7 +11,7 @@ use doom3::monsters::{NavigationFile, StoredArea, contents, flags, read, travel}
 use super::*;
 
 /// Doom 3's aas48, a larger size that does not fly, and a monster of each.
-pub(super) const DEFS: &str = r#"entityDef aas_types { "type1" "aas48" "type2" "aas96" }
+pub const DEFS: &str = r#"entityDef aas_types { "type1" "aas48" "type2" "aas96" }
 entityDef aas48 {
     "fileExtension" "aas48" "mins" "-24 -24 0" "maxs" "24 24 82"
     "usePatches" "0" "playerFlood" "0" "writeBrushMap" "0"
