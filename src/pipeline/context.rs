@@ -19,7 +19,8 @@ pub struct BuildContext {
     pub executed: Mutex<Vec<salsa::IngredientIndex>>,
     pool: Mutex<Arc<ThreadPool>>,
     cancel: Mutex<Cancel>,
-    running: Mutex<Option<(Stage, Arc<Monitor>)>>,
+    /// Stages that do not need each other may run at once.
+    running: Mutex<Vec<(Stage, Arc<Monitor>)>>,
     reports: Mutex<BTreeMap<Stage, StageReport>>,
 }
 
@@ -56,10 +57,10 @@ impl BuildContext {
         work: impl FnOnce(&Monitor) -> Result<T, Cancelled> + Send,
     ) -> T {
         let monitor = Arc::new(Monitor::new(self.cancel.lock().clone()));
-        *self.running.lock() = Some((stage, monitor.clone()));
+        self.running.lock().push((stage, monitor.clone()));
         let pool = self.pool.lock().clone();
         let result = self.timed(stage, || monitor.check().and_then(|()| pool.install(|| work(&monitor))));
-        *self.running.lock() = None;
+        self.running.lock().retain(|(_, other)| !Arc::ptr_eq(other, &monitor));
         result.unwrap_or_else(|cancelled| std::panic::resume_unwind(Box::new(cancelled)))
     }
 
@@ -100,8 +101,12 @@ impl BuildContext {
         self.reports.lock().get(&stage).copied().unwrap_or_default()
     }
 
-    /// The stage that is running, with its units done and in all.
+    /// A stage that is running and counts its units, with those done and those in all.
     pub fn progress(&self) -> Option<(Stage, (usize, usize))> {
-        self.running.lock().as_ref().map(|(stage, monitor)| (*stage, monitor.progress()))
+        self.running
+            .lock()
+            .iter()
+            .map(|(stage, monitor)| (*stage, monitor.progress()))
+            .find(|(_, (_, all))| *all > 0)
     }
 }

@@ -11,7 +11,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use assets::GameFiles;
-use base::{Diagnostic, Digest};
+use base::{Diagnostic, Digest, join_on_thread};
 use mapfile::{Dialect, ImportInputs, Reader, Scene, standins};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -52,6 +52,15 @@ pub struct Source {
     pub imports: Arc<ImportInputs>,
     pub name: Arc<[u8]>,
     reader: Arc<Mutex<Reader>>,
+}
+
+impl Database {
+    /// Asks two sets of queries at once. They must share none that has yet to run: a thread that waits for the other's
+    /// query would take its cancellation for a panic.
+    pub fn join<T>(&self, aside: impl FnOnce(&Self) + Send, here: impl FnOnce() -> T) -> T {
+        let db = self.clone();
+        join_on_thread(move || aside(&db), here).1
+    }
 }
 
 /// A database, with the map's source in it.

@@ -27,7 +27,7 @@ pub fn with_progress<T>(
         let (_running, ended) = crossbeam_channel::bounded::<()>(0);
         scope.spawn(move || {
             while ended.recv_timeout(PROGRESS_EVERY).is_err_and(|error| error.is_timeout()) {
-                if let Some((stage, (done, total @ 1..))) = ctx.progress() {
+                if let Some((stage, (done, total))) = ctx.progress() {
                     listener(Event::Progress { stage: stage.to_string(), done, total });
                 }
             }

@@ -14,7 +14,7 @@ use salsa::Setter;
 pub use self::collision_file::CollisionFile;
 use self::queries::Map;
 use super::pipeline::{Failure, Pipeline, answered, worth_telling};
-use crate::database::{self, SourceDb};
+use crate::database::{self, Database, SourceDb};
 use crate::options::Doom3Options;
 use crate::output::{File, Outputs};
 use crate::{Options, OutputKind};
@@ -34,6 +34,24 @@ impl Doom3Pipeline {
             with_shadows: options.shadows,
             with_monsters: options.monsters,
         }
+    }
+
+    /// Runs every query after the world, so that the monsters, the collision and the surfaces each keep the cores busy
+    /// while another is in a step that uses only one.
+    fn solve(&self) {
+        let (db, map, with_monsters) = (&self.db.db, self.map, self.with_monsters);
+        queries::checksum(db, map);
+        let navigate = move |db: &Database| _ = with_monsters.then(|| monsters::files(db, map));
+        db.join(navigate, || {
+            queries::solve_blocks(db, map);
+            if queries::areas(db, map).is_some() {
+                queries::entities(db, map);
+                db.join(
+                    move |db| _ = queries::cm_file(db, map),
+                    || queries::proc_file(db, map, self.with_shadows),
+                );
+            }
+        });
     }
 }
 
@@ -65,7 +83,7 @@ impl Pipeline for Doom3Pipeline {
         if let Some(error) = world.problems.iter().find(|problem| problem.is_error()) {
             return Err(error.clone().into());
         }
-        queries::solve_blocks(db, map);
+        self.solve();
         if let Err(blocked) = answered(queries::flood(db, map).as_ref())? {
             return Err(Failure::blocked(
                 blocked,

@@ -167,7 +167,7 @@ fn portals_and_nodes(db: &dyn Db, map: Map) -> Option<Text> {
 
 /// Each brush entity has its collision model here, and then its render model.
 #[salsa::tracked]
-fn entities(db: &dyn Db, map: Map) -> Option<Vec<[Text; 2]>> {
+pub fn entities(db: &dyn Db, map: Map) -> Option<Vec<[Text; 2]>> {
     let (models, engine) = (&world(db, map).as_ref().ok()?.entities, *map.engine(db));
     let texts = |model: &Arc<BrushModel>| {
         let (touched, drawn) =
