@@ -10,6 +10,7 @@ pub const PLAIN: u32 = 6;
 pub struct Text(pub Vec<u8>);
 
 impl Text {
+    #[inline]
     pub fn put(&mut self, text: &str) -> &mut Self {
         self.0.extend_from_slice(text.as_bytes());
         self
@@ -59,31 +60,52 @@ impl Text {
         while places > 0 && rest.is_multiple_of(10) {
             (rest, places) = (rest / 10, places - 1);
         }
-        let (mut buffer, mut start) = ([b' '; 24], 23);
-        let mut prepend = |byte| {
-            start -= 1;
-            buffer[start] = byte;
-        };
-        for place in 1.. {
-            prepend(b'0' + (rest % 10) as u8);
-            rest /= 10;
-            if place == places {
-                prepend(b'.');
-            } else if place > places && rest == 0 {
-                break;
-            }
-        }
         if number < 0 {
-            prepend(b'-');
+            self.0.push(b'-');
         }
-        self.0.extend_from_slice(&buffer[start..]);
+        if places == 0 {
+            return self.digits(rest, 1, b' ');
+        }
+        let unit = 10u64.pow(places);
+        self.digits(rest / unit, 1, b'.').digits(rest % unit, places as usize, b' ')
+    }
+
+    /// Writes at least `least` digits, and then `end`.
+    #[inline]
+    fn digits(&mut self, mut number: u64, least: usize, end: u8) -> &mut Self {
+        if number >= 10_000_000 || least > 7 {
+            return self.long_digits(number, least, end);
+        }
+        // They are gathered in one word, since a copy of a fixed size takes no call.
+        let (mut word, mut length) = (u64::from(end), 1);
+        while number > 0 || length <= least {
+            (word, length) = (word << 8 | (u64::from(b'0') + number % 10), length + 1);
+            number /= 10;
+        }
+        let length = self.0.len() + length;
+        self.0.extend_from_slice(&word.to_le_bytes());
+        self.0.truncate(length);
         self
+    }
+
+    #[cold]
+    fn long_digits(&mut self, number: u64, least: usize, end: u8) -> &mut Self {
+        self.digits(number / 10_000_000, least.saturating_sub(7), end).0.pop();
+        self.digits(number % 10_000_000, 7, end)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn long_numbers_keep_every_digit() {
+        let mut text = Text::default();
+        text.whole(10_000_000).whole(i64::MIN).tuple([0.000_000_001, -0.707_106_781, 0.000_000_5], NORMAL);
+        let expected = "10000000 -9223372036854775808 ( 0.000000001 -0.707106781 0.0000005 ) ";
+        assert_eq!(str::from_utf8(&text.0).unwrap(), expected);
+    }
 
     #[test]
     fn numbers_are_short_and_plain() {

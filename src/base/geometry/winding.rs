@@ -96,6 +96,7 @@ impl Winding {
         (corners.len() >= 3).then_some(Self(corners))
     }
 
+    #[inline]
     pub fn side(&self, plane: &Plane, tolerance: f64) -> Side {
         let (mut front, mut back) = (false, false);
         for &corner in self.iter() {
@@ -114,39 +115,65 @@ impl Winding {
     /// The parts in front and behind, for a polygon whose [`side`](Self::side) is [`Side::Both`].
     pub fn split(&self, plane: &Plane, tolerance: f64) -> (Self, Self) {
         let (mut front, mut back) = (Self::default(), Self::default());
-        let axis = plane.axis();
-        for (from, to) in self.edges() {
-            let (near, far) = (plane.distance(from), plane.distance(to));
+        self.sort_corners(plane, tolerance, |corner| front.0.push(corner), |corner| back.0.push(corner));
+        (front, back)
+    }
+
+    /// Keeps the second part of a [`split`](Self::split), at half the cost.
+    pub fn cut_back(&mut self, plane: &Plane, tolerance: f64) {
+        let mut back = Self::default();
+        self.sort_corners(plane, tolerance, drop, |corner| back.0.push(corner));
+        *self = back;
+    }
+
+    /// Gives each side its corners in turn, with those that are made where an edge crosses the plane.
+    #[inline]
+    fn sort_corners(
+        &self,
+        plane: &Plane,
+        tolerance: f64,
+        mut front: impl FnMut(DVec3),
+        mut back: impl FnMut(DVec3),
+    ) {
+        let corners = &self[..];
+        let Some(&first) = corners.first() else { return };
+        let is_across = plane.normal.abs().cmpeq(DVec3::ONE);
+        let (mut from, mut near) = (first, plane.distance(first));
+        for at in 1..=corners.len() {
+            let to = corners.get(at).copied().unwrap_or(first);
+            let far = plane.distance(to);
             if near >= -tolerance {
-                front.0.push(from);
+                front(from);
             }
             if near <= tolerance {
-                back.0.push(from);
+                back(from);
             }
-            if near.min(far) < -tolerance && near.max(far) > tolerance {
-                let mut crossing = from + (to - from) * (near / (near - far));
-                if let Some(axis) = axis {
-                    crossing[axis] = plane.dist * plane.normal[axis] + 0.0;
-                }
-                front.0.push(crossing);
-                back.0.push(crossing);
+            if (near < -tolerance && far > tolerance) || (near > tolerance && far < -tolerance) {
+                let crossing = from + (to - from) * (near / (near - far));
+                // On an axial plane it is exact.
+                let crossing = DVec3::select(is_across, plane.normal * plane.dist + 0.0, crossing);
+                front(crossing);
+                back(crossing);
             }
+            (from, near) = (to, far);
         }
-        (front, back)
     }
 
     /// The part behind `plane`. A polygon that lies on the plane is kept.
     pub fn behind(self, plane: &Plane, tolerance: f64) -> Option<Self> {
-        match self.side(plane, tolerance) {
-            Side::Front => None,
-            Side::Back | Side::On => Some(self),
-            Side::Both => Some(self.split(plane, tolerance).1),
-        }
+        self.inside([plane], tolerance)
     }
 
     /// The part behind all of `planes`.
-    pub fn inside<'a>(self, planes: impl IntoIterator<Item = &'a Plane>, tolerance: f64) -> Option<Self> {
-        planes.into_iter().try_fold(self, |winding, plane| winding.behind(plane, tolerance))
+    pub fn inside<'a>(mut self, planes: impl IntoIterator<Item = &'a Plane>, tolerance: f64) -> Option<Self> {
+        for plane in planes {
+            match self.side(plane, tolerance) {
+                Side::Front => return None,
+                Side::Back | Side::On => {}
+                Side::Both => self.cut_back(plane, tolerance),
+            }
+        }
+        Some(self)
     }
 
     /// The part inside the convex volume behind `planes`, and the parts outside it; `None` if none is inside. `side`

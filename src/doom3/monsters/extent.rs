@@ -70,7 +70,7 @@ pub fn trim<'a>(polygon: &mut Winding, planes: impl IntoIterator<Item = &'a Plan
         match polygon.span(plane) {
             (_, high) if high <= ON_PLANE => {}
             (low, _) if low >= -ON_PLANE => return false,
-            _ => *polygon = polygon.cut(plane).1,
+            _ => polygon.cut_back(plane, ON_PLANE),
         }
     }
     true
