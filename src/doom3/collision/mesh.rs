@@ -177,13 +177,25 @@ impl<'a> Mesh<'a> {
             Entry::new(Digest([at as u64, 0]), self.bounds(&outline.ring).grown(WELD), at)
         };
         let index: SpatialSet<usize> = self.outlines.iter().enumerate().map(place).collect();
-        edges.par_iter_mut().zip(users).with_min_len(64).for_each(|(edge, &(at, pair))| {
-            let (own, span) = (&self.outlines[at], self.bounds(&pair));
-            let ends = pair.map(|vertex| self.point(vertex));
-            let around = index.search(|bounds| bounds.contains(span.min) && bounds.contains(span.max));
-            let mut others = around.map(|found| *index[found]).filter(|&other| other != at);
-            edge.internal = !own.face.material.is(MaterialFlags::TWO_SIDED)
-                && others.any(|other| self.shields(&self.outlines[other], own, ends));
+        let mut jobs = Vec::from_iter(edges.iter_mut().zip(users));
+        // One search serves all the edges that a polygon was the first to use.
+        jobs.par_chunk_by_mut(|a, b| a.1.0 == b.1.0).for_each(|jobs| {
+            let (at, own) = (jobs[0].1.0, &self.outlines[jobs[0].1.0]);
+            if own.face.material.is(MaterialFlags::TWO_SIDED) {
+                return;
+            }
+            let spans = SmallVec::<[_; 8]>::from_iter(jobs.iter().map(|(_, (_, pair))| self.bounds(pair)));
+            for other in index.near(spans.iter().copied().collect()).filter(|other| ***other != at) {
+                for ((edge, (_, pair)), span) in jobs.iter_mut().zip(&spans) {
+                    // Most boxes miss, each on another side, so this is one test and not six branches.
+                    let overhang =
+                        (other.bounds.min - span.min).max(span.max - other.bounds.max).max_element();
+                    if overhang <= 0.0 && !edge.internal {
+                        edge.internal =
+                            self.shields(&self.outlines[**other], own, pair.map(|vertex| self.point(vertex)));
+                    }
+                }
+            }
         });
     }
 
