@@ -198,6 +198,7 @@ fn a_script_that_the_game_would_not_find_is_told_of() {
     sandbox.game.write("maps/ctf/a.map", flickering().to_string());
     let report = sandbox.build("maps/ctf/a.map --no-daemon");
     assert!(the("misplaced-script", &report).message.contains("q3map2_a.shader"));
+    sandbox.run("build maps/ctf/a.map --no-daemon --deny-warnings").expect(1);
     sandbox.game.write("maps/ctf/a.map", bulb().to_string());
     assert_eq!(sandbox.build("maps/ctf/a.map --no-daemon").diagnostics, []);
 }

@@ -7,7 +7,7 @@ use bstr::{BStr, BString, ByteSlice};
 use glam::{DAffine3, DMat3, DVec3};
 
 use crate::placement::{moved_shape, slides, spell_angles, turn};
-use crate::{Entity, Keys, MapPrimitive, Scene, Summary, spell};
+use crate::{Entity, Keys, MapPrimitive, Place, Scene, Summary, spell};
 
 /// Doom 3 puts a player's origin at the feet, and Quake 3 this far above them, in units.
 const PLAYER_LIFT: f64 = 24.0;
@@ -36,7 +36,7 @@ impl Scene {
     /// What a build and a conversion have in common. An entity that is left out becomes an empty group, which
     /// leaves no trace.
     pub(crate) fn recast(&mut self, lost: &mut Summary) {
-        let lights = Vec::from_iter(self.entities.iter_mut().filter_map(light_of_fixture));
+        let lights = Vec::from_iter(self.entities.iter_mut().zip(0..).filter_map(light_of_fixture));
         self.entities.extend(lights);
         for entity in self.entities.iter_mut().skip(1) {
             let keys = match entity.primitives.is_empty() {
@@ -57,13 +57,15 @@ impl Scene {
 }
 
 /// A light may own the brushes of its fixture. Quake 3 needs two entities for that, so this takes the light out.
-fn light_of_fixture(fixture: &mut Entity) -> Option<Entity> {
+fn light_of_fixture((fixture, number): (&mut Entity, u32)) -> Option<Entity> {
     let keys = Some(fixture.keys.clone())
         .filter(|keys| keys.class() == "light" && !fixture.primitives.is_empty())?;
-    fixture.keys = Arc::new(keys.with("classname", "func_static"));
-    let place = keys.vector("light_origin").unwrap_or(keys.origin());
-    let keys = keys.without("name model light_origin").with("origin", spell(place.to_array()));
-    Some(Entity { line: fixture.line, keys: Arc::new(keys), primitives: Vec::new(), place: None })
+    // By these keys Quake 3 would give the fixture a dynamic light of its own.
+    fixture.keys = Arc::new(keys.without("light color").with("classname", "func_static"));
+    let origin = keys.vector("light_origin").unwrap_or(keys.origin());
+    let keys = keys.without("name model light_origin").with("origin", spell(origin.to_array()));
+    let place = Some(Arc::new(Place { file: None, entity: number, lines: Vec::new() }));
+    Some(Entity { line: fixture.line, keys: Arc::new(keys), primitives: Vec::new(), place })
 }
 
 /// Whether Quake 3 stops at an entity of this class that has no brushes.

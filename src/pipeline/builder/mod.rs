@@ -276,10 +276,9 @@ impl MapBuilder {
         if !run.request.kind.is_stage() {
             warnings.append(&mut stale);
         }
+        warnings.extend(find(&files, OutputKind::Script).and_then(|_| self.publisher.places.check_script()));
         run.warn(&warnings, &self.settings)?;
         run.diagnostics.extend(stale.into_iter().chain(self.publisher.spare_minimap(&mut files)));
-        run.diagnostics
-            .extend(find(&files, OutputKind::Script).and_then(|_| self.publisher.places.check_script()));
         files.extend(restamped);
         run.diagnostics.extend(monster_files::keep_copies(&files, &mut self.publisher)?);
         let computed = ctx.timed(Stage::Write, || self.publisher.publish(&files))?;

@@ -150,7 +150,8 @@ impl Build {
 /// Changes `name` if it is a generated shader's, which ends with a slash and a digest. The copy's script outlasts the
 /// game, and under the same names it would give the real map the copy's pages.
 fn rename(name: &mut [u8]) {
-    if let Some([b'/', first, rest @ ..]) = name.last_chunk_mut::<33>()
+    if !name.starts_with(b"\t")
+        && let Some([b'/', first, rest @ ..]) = name.last_chunk_mut::<33>()
         && rest.iter().all(u8::is_ascii_hexdigit)
     {
         *first = b'p';

@@ -20,7 +20,7 @@ const QUAKE3E_VERSION: &str = "Q3 1.32e";
 const OTHER_LINES: [&str; 8] =
     ["darkplaces", "nexuiz", "xonotic", "qfusion", "warsow", "warfork", "daemon", "unvanquished"];
 
-/// Whether the engine has neither Quake 3's settings nor its console. The program's name tells, or else the game.
+/// Whether the engine has neither Quake 3's settings nor its console. Either the program's name or the game can tell.
 pub fn is_of_another_line(program: &Path, game: &Game) -> bool {
     let name = program.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let mut names = [&*name, game.name].into_iter().chain(game.install.engines.iter().copied());

@@ -70,8 +70,10 @@ fn a_light_with_brushes_both_shows_and_shines() {
     game.settings.target = Some(Target::Quake3);
     let shade = Brush::cuboid([-8, -8, 0], [8, 8, 8]).shader("test/trim");
     let fixture = lamp("lamp", [0, 0, 200]).key("model", "lamp").key("light_origin", "100 0 64").brush(shade);
-    let bsp = game.compile(&text(&hall().with(fixture)));
-    assert_eq!(bsp.entity("func_static").get("model"), Some("*1"));
+    let outside = fixture.clone().key("light_origin", "0 0 900");
+    assert_eq!(the("leak", &build(&game, &hall().with(outside))).entity, Some(2));
+    let bsp = game.compile(&text(&hall().with(fixture.key("light", 400))));
+    assert_eq!(["model", "light"].map(|key| bsp.entity("func_static").get(key)), [Some("*1"), None]);
     assert!(bsp.light_at([100, 0, 0]).x > bsp.light_at([-100, 0, 0]).x + 10.0);
 }
 

@@ -37,7 +37,7 @@ impl Doom3Pipeline {
     }
 
     /// Runs every query after the world, so that the monsters, the collision and the surfaces each keep the cores busy
-    /// while another is in a step that uses only one.
+    /// while another is in a step that uses only one. A leak thus waits for the monsters, whose work serves the next build.
     fn solve(&self) {
         let (db, map, with_monsters) = (&self.db.db, self.map, self.with_monsters);
         queries::checksum(db, map);
