@@ -102,8 +102,8 @@ mod tests {
     #[test]
     fn long_numbers_keep_every_digit() {
         let mut text = Text::default();
-        text.whole(10_000_000).whole(i64::MIN).tuple([0.000_000_001, -0.707_106_781, 0.000_000_5], NORMAL);
-        let expected = "10000000 -9223372036854775808 ( 0.000000001 -0.707106781 0.0000005 ) ";
+        text.whole(10_000_000).whole(i64::MIN).tuple([0.000_000_001, -0.123_456_789, 0.000_000_5], NORMAL);
+        let expected = "10000000 -9223372036854775808 ( 0.000000001 -0.123456789 0.0000005 ) ";
         assert_eq!(str::from_utf8(&text.0).unwrap(), expected);
     }
 
