@@ -23,8 +23,7 @@ pub struct Words<'a> {
 
 impl<'a> Words<'a> {
     pub fn new(text: &'a [u8], first_line: u32) -> Self {
-        const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
-        let at = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        let at = text.len() - base::without_byte_order_mark(text).len();
         Self { text, at, line: first_line }
     }
 

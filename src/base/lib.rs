@@ -2,6 +2,7 @@
 
 pub mod any_path;
 mod budget;
+mod byte_order_mark;
 mod cancel;
 mod chunked;
 mod code;
@@ -22,6 +23,7 @@ pub mod staging;
 mod union_find;
 
 pub use self::budget::{TriangleBudget, check_image_budget};
+pub use self::byte_order_mark::without_byte_order_mark;
 pub use self::cancel::{Cancel, Cancelled, Monitor};
 pub use self::chunked::{Chunk, Chunked, ChunkedMemo, fresh_key};
 pub use self::code::Code;

@@ -22,7 +22,7 @@ impl<'a> Tokens<'a> {
                 .on_line(1)
                 .hint("save it as UTF-8 or ANSI"));
         }
-        Ok(Self { rest: text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text), line: 1 })
+        Ok(Self { rest: base::without_byte_order_mark(text), line: 1 })
     }
 
     pub fn line(&self) -> u32 {

@@ -95,9 +95,7 @@ impl OutputKind {
             _ => return false,
         };
         // Git or an editor may have given a script other line ends, or a byte-order mark.
-        read().is_some_and(|old| {
-            !old.is_empty() && !is_generated(old.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&old))
-        })
+        read().is_some_and(|old| !old.is_empty() && !is_generated(base::without_byte_order_mark(&old)))
     }
 }
 

@@ -7,7 +7,7 @@ pub fn lines(text: &[u8]) -> Result<impl Iterator<Item = (u32, &[u8])>, String> 
     if matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
         return Err("it is saved as UTF-16; save it as UTF-8".into());
     }
-    let mut rest = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
+    let mut rest = base::without_byte_order_mark(text);
     let lines = std::iter::from_fn(move || {
         if rest.is_empty() {
             return None;

@@ -36,7 +36,7 @@ impl Dialect {
 
     /// Whether TrenchBroom's opening comments name Doom 3, whose Valve 220 maps look like Quake 3's in all else.
     pub(super) fn is_labelled_doom(text: &[u8]) -> bool {
-        let filled = lines(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text)).map(<[u8]>::trim_ascii);
+        let filled = lines(base::without_byte_order_mark(text)).map(<[u8]>::trim_ascii);
         filled.filter(|line| !line.is_empty()).map_while(|line| line.strip_prefix(b"//")).any(|comment| {
             let letters =
                 comment.iter().filter(|byte| !byte.is_ascii_whitespace()).map(u8::to_ascii_lowercase);

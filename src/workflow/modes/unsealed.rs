@@ -42,7 +42,7 @@ pub fn compile_as_model(
 
 /// The source with `_ignoreleaks` in its world, and an entity in a far corner. Every line keeps its number.
 fn opened(text: &[u8]) -> Vec<u8> {
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let text = base::without_byte_order_mark(text);
     let lines = text.split_inclusive(|byte| b"\r\n".contains(byte));
     let before = lines.take_while(|line| !line.trim_ascii_start().starts_with(b"{"));
     let line = before.map(<[u8]>::len).sum::<usize>();
